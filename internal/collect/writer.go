@@ -1,0 +1,57 @@
+package collect
+
+// Chunks double from the first size to the last: a tiny test allocates little,
+// and a large one never copies what it has collected.
+const (
+	firstChunk = 4
+	lastChunk  = 4096
+)
+
+// Writer holds one goroutine's records until a Log publishes them.
+// The zero value is ready.
+type Writer[T any] struct {
+	chunk     []Entry[T]
+	origin    *Origin
+	subtask   int
+	from      int      // where the open run starts in chunk
+	sealed    []Run[T] // finished runs, not yet published
+	continues bool     // the first unpublished run extends the last published one
+}
+
+// Write adds a record.
+func (w *Writer[T]) Write(v T, stamp Stamp, subtask int) {
+	e := w.Next(stamp.Origin, subtask)
+	e.Value, e.At = v, stamp.At
+}
+
+// Next adds a blank entry for the caller to fill, which saves copying a value.
+func (w *Writer[T]) Next(origin *Origin, subtask int) *Entry[T] {
+	if len(w.chunk) == cap(w.chunk) || origin != w.origin || subtask != w.subtask {
+		w.startRun(origin, subtask)
+	}
+	n := len(w.chunk)
+	w.chunk = w.chunk[:n+1]
+	return &w.chunk[n]
+}
+
+func (w *Writer[T]) startRun(origin *Origin, subtask int) {
+	if run := w.open(); len(run.Entries) > 0 {
+		w.sealed = append(w.sealed, run)
+	} else if len(w.sealed) == 0 {
+		w.continues = false
+	}
+	if len(w.chunk) == cap(w.chunk) {
+		w.chunk = make([]Entry[T], 0, min(max(2*cap(w.chunk), firstChunk), lastChunk))
+	}
+	w.from, w.origin, w.subtask = len(w.chunk), origin, subtask
+}
+
+func (w *Writer[T]) open() Run[T] {
+	return Run[T]{w.chunk[w.from:], w.origin, w.subtask}
+}
+
+// Pending reports whether there are records to publish.
+func (w *Writer[T]) Pending() bool { return w.from < len(w.chunk) }
+
+// Discard forgets the records that have not been published.
+func (w *Writer[T]) Discard() { *w = Writer[T]{} }

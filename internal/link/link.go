@@ -1,0 +1,48 @@
+// Package link lets matchers and fixtures reach the harness behind a sink or
+// an operator without any of that showing in the public API.
+package link
+
+import "time"
+
+// Source is the part of a pipeline that feeds one sink or operator.
+// Any goroutine may call its methods.
+type Source interface {
+	// Sync starts the pipeline and delivers held steps. During a step, and
+	// after the test, it does nothing.
+	Sync()
+	// Why says what upstream is holding output back or has dropped, in lines
+	// without a "why:" prefix or a final newline. It is "" if nothing is.
+	Why() string
+	// Reported notes that a failure message has shown the text of Why, so that
+	// the harness does not log it a second time.
+	Reported()
+	// Watermark is the last watermark to arrive, or the zero time.
+	Watermark() time.Time
+	// Dropped lists records dropped as late: by this operator or, for a sink,
+	// by every operator upstream. Only the first ones are kept; total counts all.
+	Dropped() (kept []Dropped, total int)
+}
+
+// Dropped is a record that came too late for an operator.
+type Dropped struct {
+	Value     any
+	Time      time.Time
+	Watermark time.Time
+}
+
+// Handle is embedded, under an unexported alias, in the types that Of knows.
+type Handle struct{ source Source }
+
+// To returns a handle on source.
+func To(source Source) Handle { return Handle{source} }
+
+func (h Handle) linked() Source { return h.source }
+
+// Of returns the source behind a harness's sink or operator, which must not be
+// a nil pointer, and nil for anything else.
+func Of(v any) Source {
+	if h, ok := v.(interface{ linked() Source }); ok {
+		return h.linked()
+	}
+	return nil
+}
