@@ -1,0 +1,89 @@
+package actual
+
+import (
+	"reflect"
+	"strings"
+	"time"
+	"unsafe"
+
+	"github.com/streamtest/streamtest/testsink"
+)
+
+// Stamp is a testsink.Record without its value.
+type Stamp struct {
+	Time    time.Time
+	Window  testsink.Window
+	Subtask int
+}
+
+// Output is a list of values of one static type, with stamps if it was made
+// from records. It may share memory with a slice that it was made from.
+type Output struct {
+	list    reflect.Value
+	elem    reflect.Type
+	base    unsafe.Pointer
+	stride  uintptr
+	stamped bool
+}
+
+// Values views a slice as bare values, even if they are records.
+func Values(list reflect.Value) Output {
+	elem := list.Type().Elem()
+	return Output{list: list, elem: elem, base: list.UnsafePointer(), stride: elem.Size()}
+}
+
+// List views a slice of records as stamped values, and any other as bare ones.
+func List(list reflect.Value) Output {
+	o := Values(list)
+	if IsRecord(o.elem) {
+		o.elem, o.stamped = o.elem.Field(0).Type, true
+	}
+	return o
+}
+
+// Len counts the values.
+func (o *Output) Len() int { return o.list.Len() }
+
+// Type is the static type of the values, which may be an interface type.
+func (o *Output) Type() reflect.Type { return o.elem }
+
+// Stamped reports whether the values came as records, from a sink or otherwise.
+// A record's time may still be zero.
+func (o *Output) Stamped() bool { return o.stamped }
+
+// Value returns value i.
+func (o *Output) Value(i int) any { return o.Reflect(i).Interface() }
+
+// Reflect returns value i, addressable and of type Type.
+func (o *Output) Reflect(i int) reflect.Value {
+	if o.stamped {
+		return o.list.Index(i).Field(0)
+	}
+	return o.list.Index(i)
+}
+
+// Pointer returns the address of value i, which must be less than Len.
+func (o *Output) Pointer(i int) unsafe.Pointer {
+	return unsafe.Add(o.base, uintptr(i)*o.stride) // Value is a record's first field
+}
+
+// Stamp returns what came with value i: the zero Stamp unless Stamped.
+func (o *Output) Stamp(i int) Stamp {
+	if !o.stamped {
+		return Stamp{}
+	}
+	record := o.list.Index(i)
+	return Stamp{field[time.Time](record, 1), field[testsink.Window](record, 2), field[int](record, 3)}
+}
+
+func field[T any](record reflect.Value, i int) T {
+	return *record.Field(i).Addr().Interface().(*T)
+}
+
+// IsRecord reports whether t is a testsink.Record of any value type.
+func IsRecord(t reflect.Type) bool { return isFromTestsink(t, "Record[") }
+
+func isFromTestsink(t reflect.Type, prefix string) bool {
+	return t.Kind() == reflect.Struct && t.PkgPath() == reflect.TypeFor[testsink.Window]().PkgPath() &&
+		strings.HasPrefix(t.Name(), prefix)
+}
