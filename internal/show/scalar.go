@@ -1,0 +1,104 @@
+package show
+
+import (
+	"bytes"
+	"encoding/hex"
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+	"unicode/utf8"
+)
+
+// scalar returns the way to print a kind that has no parts.
+func scalar(k reflect.Kind) printFunc {
+	switch {
+	case k == reflect.Bool:
+		return func(p *Printer, v reflect.Value, _ naming) { p.buf = strconv.AppendBool(p.buf, v.Bool()) }
+	case signed(k):
+		return func(p *Printer, v reflect.Value, _ naming) { p.buf = strconv.AppendInt(p.buf, v.Int(), 10) }
+	case unsigned(k):
+		return func(p *Printer, v reflect.Value, _ naming) { p.buf = strconv.AppendUint(p.buf, v.Uint(), 10) }
+	case k == reflect.Float32, k == reflect.Float64:
+		return func(p *Printer, v reflect.Value, _ naming) { p.buf = appendFloat(p.buf, v.Float(), v.Type().Bits()) }
+	case k == reflect.Complex64, k == reflect.Complex128:
+		return func(p *Printer, v reflect.Value, _ naming) {
+			p.text(strconv.FormatComplex(v.Complex(), 'g', -1, v.Type().Bits()))
+		}
+	case k == reflect.String:
+		return func(p *Printer, v reflect.Value, _ naming) { p.quote(v.String()) }
+	}
+	return func(p *Printer, v reflect.Value, _ naming) {
+		if v.IsNil() {
+			p.text("nil")
+		} else {
+			p.text("<" + k.String() + ">")
+		}
+	}
+}
+
+func signed(k reflect.Kind) bool   { return k >= reflect.Int && k <= reflect.Int64 }
+func unsigned(k reflect.Kind) bool { return k >= reflect.Uint && k <= reflect.Uintptr }
+
+// appendFloat appends the fewest digits that identify f, never looking like an integer.
+func appendFloat(dst []byte, f float64, bits int) []byte {
+	if abs := math.Abs(f); abs != 0 && (abs < 1e-6 || abs >= 1e21) || math.IsNaN(f) {
+		return strconv.AppendFloat(dst, f, 'e', -1, bits)
+	}
+	start := len(dst)
+	dst = strconv.AppendFloat(dst, f, 'f', -1, bits)
+	if bytes.IndexByte(dst[start:], '.') < 0 {
+		dst = append(dst, ".0"...)
+	}
+	return dst
+}
+
+// printBytes prints a byte slice as text, and a byte array in hexadecimal.
+func printBytes(p *Printer, v reflect.Value, _ naming) {
+	b := v.Bytes()
+	b = b[:min(len(b), p.room())]
+	switch {
+	case v.Kind() == reflect.Array:
+		p.buf = hex.AppendEncode(append(p.buf, "0x"...), b)
+		p.full()
+	case v.IsNil():
+		p.text("nil")
+	default:
+		p.quote(string(b))
+	}
+}
+
+// quote prints s as a Go string literal. What strconv.Quote escapes changes
+// with each Unicode version, and so would golden files with each Go version.
+func (p *Printer) quote(s string) {
+	s = s[:min(len(s), p.room())]
+	buf, plain := append(p.buf, '"'), 0
+	for i := 0; i < len(s); {
+		if c := s[i]; c >= ' ' && c <= '~' && c != '"' && c != '\\' {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(s[i:])
+		if size == 1 || invisible(r) {
+			buf = append(buf, s[plain:i]...)
+			if size == 1 {
+				q := strconv.Quote(s[i : i+1])
+				buf = append(buf, q[1:len(q)-1]...)
+			} else {
+				buf = fmt.Appendf(buf, `\u%04x`, r)
+			}
+			plain = i + size
+		}
+		i += size
+	}
+	p.buf = append(buf, s[plain:]...)
+	if !p.full() {
+		p.text(`"`)
+	}
+}
+
+// invisible reports the controls, odd spaces and direction marks beyond ASCII.
+func invisible(r rune) bool {
+	return r <= 0xa0 || r == 0xad || r == 0x61c || r == 0xfeff ||
+		r >= 0x2000 && r <= 0x200f || r >= 0x2028 && r <= 0x202f || r >= 0x205f && r <= 0x206f
+}
