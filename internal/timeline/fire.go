@@ -73,13 +73,11 @@ func (l *Timeline) pop(limit, rest time.Duration) (call func(), due bool) {
 	return nil, true
 }
 
-// lastUnseenTick skips the ticks that an unread ticker would drop before
-// anything else happens, so that a long Advance does not visit each.
-func (l *Timeline) lastUnseenTick(at, period, until time.Duration) time.Duration {
-	if len(l.queue) > 0 {
-		until = min(until, l.queue[0].at)
-	}
-	return at + max(until-at-1, 0)/period*period
+// lastUnseenTick skips the ticks that an unread ticker would drop before the
+// Advance ends or anything happens that could read it, so that a long Advance
+// does not visit each.
+func (l *Timeline) lastUnseenTick(at, period, end time.Duration) time.Duration {
+	return at + max(l.queue.firstEffect(0, end)-at-1, 0)/period*period
 }
 
 func (l *Timeline) run(call func()) {

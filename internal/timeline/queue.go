@@ -62,3 +62,21 @@ func (q queue) put(i int, s slot) {
 	q[i] = s
 	s.timer.place = i + 1
 }
+
+// searched bounds firstEffect's work: deeper in the heap, any timer counts.
+const searched = 64
+
+// firstEffect returns the earliest time before limit of a timer at or below i,
+// leaving out unread tickers, whose ticks are dropped. If none, it is limit.
+func (q queue) firstEffect(i int, limit time.Duration) time.Duration {
+	if i >= len(q) || q[i].at >= limit {
+		return limit
+	}
+	if len(q[i].timer.c) == 0 || i >= searched {
+		return q[i].at
+	}
+	for c := range arity {
+		limit = q.firstEffect(i*arity+1+c, limit)
+	}
+	return limit
+}
