@@ -18,7 +18,7 @@ func (p *Printer) planStruct(pl *plan, t reflect.Type) printFunc {
 	var fields []field
 	for i := range t.NumField() {
 		f := t.Field(i)
-		if f.Name == "_" {
+		if f.Name == "_" || f.Name == "XXX_sizecache" { // older protobuf code sets it when marshalling
 			continue
 		}
 		label := f.Name + ": "
@@ -124,6 +124,7 @@ func (p *Printer) list(n int, item func(i int)) {
 
 func (p *Printer) planMap(pl *plan, t reflect.Type) printFunc {
 	keyPlan, elemPlan := p.plan(t.Key()), p.plan(t.Elem())
+	keysAreNames := holder(t) == t && t.Key().Kind() == reflect.String
 	return func(p *Printer, v reflect.Value, n naming) {
 		if p.printedNil(pl, v, n) || !p.enter(pl, v) {
 			return
@@ -135,7 +136,11 @@ func (p *Printer) planMap(pl *plan, t reflect.Type) printFunc {
 				key.SetIterKey(it)
 				elem.SetIterValue(it)
 				p.key(keyPlan, key)
-				p.print(elemPlan, elem, noName)
+				if keysAreNames {
+					p.named(key.String(), func() { p.print(elemPlan, elem, noName) })
+				} else {
+					p.print(elemPlan, elem, noName)
+				}
 				if !yield(key) {
 					return
 				}

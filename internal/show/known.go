@@ -21,6 +21,8 @@ func known(t reflect.Type) printFunc {
 		return func(p *Printer, v reflect.Value, _ naming) { p.quote(pointerTo(v).Interface().(fmt.Stringer).String()) }
 	case reflect.TypeFor[big.Float]():
 		return printBigFloat
+	case reflect.TypeFor[reflect.Value]():
+		return printReflectValue
 	case reflect.TypeFor[sync.Map]():
 		return printSyncMap
 	}
@@ -31,9 +33,30 @@ func known(t reflect.Type) printFunc {
 	case "sync":
 		return func(p *Printer, _ reflect.Value, _ naming) { p.text("<sync>") }
 	case "sync/atomic":
-		return func(p *Printer, v reflect.Value, _ naming) { p.dynamic(call(pointerTo(v), "Load"), noName) }
+		return resultOf("Load")
+	case "log/slog":
+		if t.Name() == "Value" {
+			return resultOf("Any")
+		}
 	}
 	return nil
+}
+
+// resultOf prints a value that keeps its content behind an unsafe pointer.
+func resultOf(method string) printFunc {
+	return func(p *Printer, v reflect.Value, _ naming) { p.dynamic(call(pointerTo(v), method), noName) }
+}
+
+func printReflectValue(p *Printer, v reflect.Value, _ naming) {
+	inner := *pointerTo(v).Interface().(*reflect.Value)
+	switch {
+	case !inner.IsValid():
+		p.text("nil")
+	case inner.CanInterface() || inner.CanAddr():
+		p.dynamic(inner, qualifiedName)
+	default:
+		p.text("<unexported>")
+	}
 }
 
 func printTime(p *Printer, v reflect.Value, _ naming) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding"
 	"fmt"
-	"go/token"
 	"reflect"
 )
 
@@ -14,6 +13,8 @@ func planMethods(pl *plan, t reflect.Type) {
 	ptr := reflect.PointerTo(t)
 	switch k := t.Kind(); {
 	case ptr.NumMethod() == 0:
+	case isMessage(t):
+		pl.print = printMessage
 	case isStandardError(t):
 		pl.print = printStandardError
 	case signed(k) || unsigned(k):
@@ -39,19 +40,30 @@ func planMethods(pl *plan, t reflect.Type) {
 func withConstantName(number printFunc) printFunc {
 	return func(p *Printer, v reflect.Value, n naming) {
 		var name string
-		named := attempt(func() bool {
-			name = pointerTo(v).Interface().(fmt.Stringer).String()
-			return token.IsIdentifier(name)
-		})
-		if !named {
-			number(p, v, n)
-			return
-		}
-		p.text(name)
-		p.text("(")
-		number(p, v, n)
-		p.text(")")
+		attempt(func() bool { name = pointerTo(v).Interface().(fmt.Stringer).String(); return true })
+		p.constant(name, func() { number(p, v, n) })
 	}
+}
+
+func (p *Printer) constant(name string, number func()) {
+	if !isName(name) {
+		number()
+		return
+	}
+	p.text(name)
+	p.text("(")
+	number()
+	p.text(")")
+}
+
+// isName reports whether s is an ASCII identifier.
+func isName(s string) bool {
+	for i, r := range s {
+		if letter := r|0x20 >= 'a' && r|0x20 <= 'z'; !letter && r != '_' && (i == 0 || r < '0' || r > '9') {
+			return false
+		}
+	}
+	return s != ""
 }
 
 // isStandardError reports the types behind errors.New, errors.Join and fmt.Errorf.
@@ -124,7 +136,7 @@ func asText(pl *plan, equal func(a, b reflect.Value) bool, byStructure printFunc
 			text = candidate
 			return back.Interface().(textual).UnmarshalText(text) == nil && equal(ptr, back)
 		}
-		faithful := p.mask == nil && attempt(func() bool {
+		faithful := !p.mask.reaches(v.Type()) && attempt(func() bool {
 			full, err := ptr.Interface().(textual).MarshalText()
 			short := withoutTrailingZeros(full)
 			return err == nil && (len(short) < len(full) && readsBack(short) || readsBack(full))

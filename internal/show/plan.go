@@ -65,6 +65,9 @@ func (p *Printer) planKind(pl *plan, t reflect.Type) {
 	}
 }
 
+// TypeName spells t without its packages.
+func TypeName(t reflect.Type) string { return typeName(t, false) }
+
 // typeName spells t without import paths, and without packages unless qualified.
 func typeName(t reflect.Type, qualified bool) string {
 	s := t.String()
