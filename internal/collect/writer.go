@@ -55,3 +55,12 @@ func (w *Writer[T]) Pending() bool { return w.from < len(w.chunk) }
 
 // Discard forgets the records that have not been published.
 func (w *Writer[T]) Discard() { *w = Writer[T]{} }
+
+// Len counts the records that have not been published.
+func (w *Writer[T]) Len() int {
+	n := len(w.chunk) - w.from
+	for _, run := range w.sealed {
+		n += len(run.Entries)
+	}
+	return n
+}

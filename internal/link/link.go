@@ -2,7 +2,10 @@
 // an operator without any of that showing in the public API.
 package link
 
-import "time"
+import (
+	"reflect"
+	"time"
+)
 
 // Source is the part of a pipeline that feeds one sink or operator.
 // Any goroutine may call its methods.
@@ -45,4 +48,27 @@ func Of(v any) Source {
 		return h.linked()
 	}
 	return nil
+}
+
+// Pipeline is the Source of a whole harness.
+type Pipeline interface {
+	Source
+	// Inputs lists the inputs in the order declared.
+	Inputs() []Input
+}
+
+// AllPartitions addresses a whole input, as the input's own methods do.
+const AllPartitions = -1
+
+// Input takes steps without knowing the type of its records. A step returns its
+// failure instead of reporting it.
+type Input interface {
+	Name() string
+	Type() reflect.Type
+	Partitions() int
+	// SendValue sends a value of Type. If at is zero it is Send, else SendAt.
+	SendValue(partition int, at time.Time, value any) error
+	Watermark(partition int, at time.Time) error
+	Idle(partition int) error
+	Close(partition int) error
 }

@@ -3,6 +3,7 @@
 package millis
 
 import (
+	"fmt"
 	"math"
 	"time"
 )
@@ -15,13 +16,13 @@ const (
 	// Origin is 2000-01-01 UTC, where clocks start.
 	Origin int64 = 946_684_800_000
 
-	// limit, in seconds, is a billion years short of overflowing, so that a
+	// limit, in seconds, is far short of overflowing milliseconds, so that a
 	// time within it plus any few Durations is still exact.
-	limit = 1 << 52
+	limit = 1 << 50
 )
 
 // From rounds t down to a millisecond. The zero time is None. Times more than
-// 142 million years from 1970 saturate, to End or to just after None.
+// 35 million years from 1970 saturate, to End or to just after None.
 func From(t time.Time) int64 {
 	if sec := t.Unix(); uint64(sec) < limit {
 		return sec*1000 + int64(uint32(t.Nanosecond())/1e6)
@@ -54,4 +55,16 @@ func Add(t, d int64) int64 {
 		return End
 	}
 	return t + d
+}
+
+// Whole converts a length of event time, which must be whole milliseconds and
+// at least least. what names it in the error.
+func Whole(what string, d, least time.Duration) (int64, error) {
+	switch {
+	case d%time.Millisecond != 0:
+		return 0, fmt.Errorf("%s is %v, but event time is whole milliseconds; pass a duration such as 5*time.Second", what, d)
+	case d < least:
+		return 0, fmt.Errorf("%s is %v, but must be at least %v", what, d, least)
+	}
+	return d.Milliseconds(), nil
 }

@@ -1,0 +1,105 @@
+package flow
+
+import (
+	"math"
+	"time"
+
+	"github.com/streamtest/streamtest/harness/internal/timers"
+)
+
+// Clocked is a subtask's processing-time timers.
+type Clocked interface {
+	// Due returns the first timer, if it is at or before limit.
+	Due(limit int64) (at int64, ticket uint64, ok bool)
+	// FireDue fires that timer, or under an Explorer one that ties with it.
+	FireDue(limit int64)
+	// Subtask is whose timers they are.
+	Subtask() *Subtask
+}
+
+// AddClocked has the clock fire c's timers until the next crash.
+func (rt *Runtime) AddClocked(c Clocked) { rt.clocked = append(rt.clocked, c) }
+
+type advance time.Duration
+
+func (a advance) String() string { return "advance " + time.Duration(a).String() }
+
+// Advance moves the clock by d, stopping at each timer on the way.
+func (rt *Runtime) Advance(d time.Duration) error {
+	return rt.do("Advance", true, func() {
+		now := rt.Clock.Now()
+		if d < 0 {
+			rt.Mistake("the clock cannot go back by %v; pass zero or more", -d)
+		}
+		if d > math.MaxInt64-now {
+			rt.Mistake("advancing by %v would take the clock more than 292 years from its start; advance by less", d)
+		}
+		rt.settle()
+		rt.note(advance(d))
+		rt.advanceTo(now + d)
+	})
+}
+
+// advanceTo fires the operators' timers and those of the user's clock, all by
+// time and then in the order set.
+func (rt *Runtime) advanceTo(target time.Duration) {
+	limit := rt.ClockStart + target.Milliseconds()
+	guard := timers.NewGuard(rt.Clock.Ticket(), false)
+	for {
+		c, due, ticket := rt.nextClocked(limit)
+		at := time.Duration(max(due, rt.now)-rt.ClockStart) * time.Millisecond
+		if theirs, theirTicket, ok := rt.Clock.Peek(); ok && theirs <= target &&
+			(c == nil || theirs < at || theirs == at && theirTicket < ticket) {
+			rt.moveTo(theirs)
+			rt.publish()
+			rt.callback = true
+			rt.Clock.FireNext()
+			rt.callback = false
+			rt.settle()
+			continue
+		}
+		if c == nil {
+			rt.moveTo(target)
+			return
+		}
+		rt.moveTo(at)
+		n := c.Subtask().Node
+		if err := guard.Check(rt.now, ticket); err != nil {
+			n.Blame("")
+			rt.Mistake("%w", err)
+		}
+		n.watch(func() { c.FireDue(due) })
+		rt.Flush()
+	}
+}
+
+func (rt *Runtime) moveTo(at time.Duration) {
+	rt.Clock.MoveTo(at)
+	rt.now = max(rt.now, rt.ClockStart+at.Milliseconds())
+}
+
+// nextClocked finds whose timer fires next. An Explorer may pick any subtask
+// whose timer is due at the same time.
+func (rt *Runtime) nextClocked(limit int64) (next Clocked, due int64, ticket uint64) {
+	for _, c := range rt.clocked {
+		if at, t, ok := c.Due(limit); ok && (next == nil || at < due || at == due && t < ticket) {
+			next, due, ticket = c, at, t
+		}
+	}
+	if next == nil || rt.Explorer == nil {
+		return next, due, ticket
+	}
+	tied := []Clocked{next}
+	for _, c := range rt.clocked {
+		if _, _, ok := c.Due(due); ok && c != next {
+			tied = append(tied, c)
+		}
+	}
+	if len(tied) > 1 {
+		next = tied[rt.Explorer.Tie(len(tied), func(i int) string {
+			s := tied[i].Subtask()
+			return s.Node.Label() + s.Node.subtask(s.Index) + ": fire a processing-time timer"
+		})]
+	}
+	return next, due, ticket
+}

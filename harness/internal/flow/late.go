@@ -1,0 +1,75 @@
+package flow
+
+import (
+	"github.com/streamtest/streamtest/harness/internal/trace"
+	"github.com/streamtest/streamtest/internal/link"
+	"github.com/streamtest/streamtest/internal/millis"
+	"github.com/streamtest/streamtest/internal/show"
+)
+
+// MaxDropped is how many of an operator's dropped records are remembered.
+const MaxDropped = 1000
+
+type drops struct {
+	kept  []drop
+	total int
+}
+
+type drop struct {
+	link.Dropped
+	key any
+}
+
+// LateOutlet is where an operator's late records go: downstream if anything
+// takes them, and otherwise into the node's list of dropped records.
+type LateOutlet[T any] struct{ Outlet[T] }
+
+// Late returns the function that disposes of one subtask's late records.
+func Late[K, T any](o *LateOutlet[T], s *Subtask) func(key K, v T, stamp Stamp) {
+	if o.Consumed() {
+		emit := o.Emitter(s)
+		return func(_ K, v T, stamp Stamp) {
+			o.Gave++
+			emit(v, stamp)
+		}
+	}
+	return func(key K, v T, stamp Stamp) {
+		n := s.Node
+		if n.dropped.total++; len(n.dropped.kept) < MaxDropped {
+			record := link.Dropped{Value: v, Time: millis.Time(stamp.At), Watermark: millis.Time(s.Watermark)}
+			n.dropped.kept = append(n.dropped.kept, drop{record, key})
+		}
+		if run := n.Runtime.Trace; run != nil {
+			run.Add(trace.Event{Kind: trace.Dropped, Node: n.ID, Key: show.Brief(key), Text: show.Value(v), At: stamp.At})
+		}
+	}
+}
+
+func (n *Node) explainDrops(r *Report) {
+	if n.dropped.total == 0 {
+		return
+	}
+	r.Section("dropped %s as late", show.Count(n.dropped.total, "record"))
+	shown := n.dropped.kept[:min(len(n.dropped.kept), Shown)]
+	for _, d := range shown {
+		r.Line("%s at %s, key %s, came when the watermark was %s", show.Brief(d.Value), show.Time(d.Time), show.Brief(d.key), show.Time(d.Watermark))
+	}
+	r.Rest(n.dropped.total, len(shown))
+}
+
+// NeedsEventTime is the mistake of a record without event time at an operator that orders by it.
+func (n *Node) NeedsEventTime() {
+	n.Runtime.Mistake("the record has no event time; set the input's EventTime or use SendAt, " +
+		"or stamp it with WithEventTime if it comes from a processing-time timer (the zero time.Time counts as none)")
+}
+
+// CheckEventTime fails the step unless at is a time that can be placed in a window.
+func (n *Node) CheckEventTime(at int64) {
+	switch at {
+	case none:
+		n.NeedsEventTime()
+	case millis.End:
+		n.Runtime.Mistake("the record's time is the end of time, as results of count and global windows and of Reduce in batch mode have; " +
+			"give it a time with WithEventTime")
+	}
+}

@@ -1,0 +1,137 @@
+package flow
+
+import (
+	"fmt"
+)
+
+// recovery is the last checkpoint and the input steps delivered since.
+type recovery struct {
+	id       int
+	at       int64 // the clock's time
+	restores []func()
+	log      []InputStep
+}
+
+// LastCheckpoint numbers the last complete checkpoint, from 1. It is 0 before any.
+func (rt *Runtime) LastCheckpoint() int { return rt.recovery.id }
+
+// Checkpoint saves all state and commits the output so far.
+func (rt *Runtime) Checkpoint() error {
+	return rt.do("Checkpoint", true, func() {
+		if rt.Batch {
+			rt.Mistake("batch mode has no checkpoints, as in Flink; drop the Batch option to test recovery")
+		}
+		rt.settle()
+		rt.checkpoint()
+	})
+}
+
+func (rt *Runtime) checkpoint() {
+	rt.note(text("checkpoint"))
+	rt.commit(func() {
+		restores := []func(){}
+		for _, n := range rt.nodes {
+			dropped := n.dropped
+			restores = append(restores, n.saveSignals(), func() { n.dropped, n.watches = dropped, nil })
+			if saver, ok := n.operator.(Saver); ok {
+				restores = append(restores, saver.Save())
+			}
+		}
+		rt.recovery = recovery{id: rt.recovery.id + 1, at: rt.now, restores: restores}
+		rt.holdSteps()
+	})
+}
+
+// commit runs a two-phase commit around save.
+func (rt *Runtime) commit(save func()) {
+	id := rt.recovery.id + 1
+	for _, n := range rt.nodes {
+		if c, ok := n.operator.(Committer); ok {
+			c.Prepare(id)
+		}
+	}
+	save()
+	for _, n := range rt.nodes {
+		if c, ok := n.operator.(Committer); ok {
+			c.Commit(id)
+		}
+	}
+}
+
+// Crash restarts from the last checkpoint with this many subtasks.
+func (rt *Runtime) Crash(parallelism int) error {
+	return rt.do("Crash", false, func() {
+		if rt.phase != failed || rt.over {
+			rt.admit()
+			rt.settle()
+		}
+		if rt.recovery.restores == nil {
+			rt.Mistake("there is no checkpoint to restart from; call Checkpoint first, before the first Send if the restart is to replay everything")
+		}
+		rt.crash(parallelism)
+		rt.settle() // the rest of a step that failed
+	})
+}
+
+func (rt *Runtime) crash(parallelism int) {
+	step := "crash"
+	if parallelism != rt.Parallelism {
+		step = fmt.Sprintf("crash, and restart at parallelism %d", parallelism)
+	}
+	rt.note(text(step))
+	rt.close(Crashed)
+	rt.scheduler.DropWires()
+	rt.phase, rt.Parallelism = running, parallelism
+	rt.open()
+	for _, restore := range rt.recovery.restores {
+		restore()
+	}
+	if rt.now > rt.recovery.at {
+		rt.advanceTo(rt.Clock.Now()) // restored timers may be overdue
+	}
+	for _, step := range rt.recovery.log {
+		step.Replay()
+		rt.Flush()
+	}
+}
+
+// maybeCrash lets the Explorer put a checkpoint or a crash between two steps.
+func (rt *Runtime) maybeCrash() {
+	checkpoint, crash := rt.Explorer.Fault()
+	if checkpoint {
+		rt.Flush()
+		rt.checkpoint()
+	}
+	if crash && rt.recovery.restores != nil {
+		rt.Flush()
+		rt.crash(rt.Parallelism)
+	}
+}
+
+// amendment is a change that the test makes to an operator's state.
+type amendment struct {
+	text
+	node  *Node
+	apply func()
+}
+
+func (a *amendment) Deliver() {
+	a.node.Delivering(a)
+	a.apply()
+}
+
+func (a *amendment) Replay() { a.apply() }
+
+// Amend changes a running operator's state between steps, so that a replay
+// after a crash changes it too.
+func (n *Node) Amend(verb string, describe func() string, apply func()) error {
+	rt := n.Runtime
+	return rt.do(verb, true, func() {
+		rt.settle()
+		a := &amendment{node: n, apply: apply}
+		if rt.Trace != nil {
+			a.text = text(describe())
+		}
+		a.Deliver()
+	})
+}

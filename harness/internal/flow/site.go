@@ -1,0 +1,118 @@
+package flow
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"path"
+	"runtime"
+	"strings"
+)
+
+const (
+	module   = "github.com/streamtest/streamtest/"
+	stepFunc = module + "harness/internal/flow.(*Runtime).run"
+)
+
+// Site is where the user called the library. It is resolved only when shown.
+type Site struct{ callers [2]uintptr }
+
+// capture notes the caller skip frames above the function that calls it and,
+// in case that is a shorthand in the library, the next one.
+func (s *Site) capture(skip int) { runtime.Callers(skip+2, s.callers[:]) }
+
+// String is the base name of the file, and the line.
+func (s *Site) String() string {
+	var last runtime.Frame
+	for last = range frames(s.callers[:]) {
+		if Users(last) {
+			break
+		}
+	}
+	return place(last)
+}
+
+func place(f runtime.Frame) string { return fmt.Sprintf("%s:%d", path.Base(f.File), f.Line) }
+
+func frames(callers []uintptr) iter.Seq[runtime.Frame] {
+	return func(yield func(runtime.Frame) bool) {
+		for frames, more := runtime.CallersFrames(callers), true; more; {
+			var f runtime.Frame
+			if f, more = frames.Next(); f.PC != 0 && !yield(f) {
+				return
+			}
+		}
+	}
+}
+
+// Stack yields the calling goroutine's frames, innermost first.
+func Stack() iter.Seq[runtime.Frame] {
+	for size := 64; ; size *= 4 {
+		callers := make([]uintptr, size)
+		if n := runtime.Callers(2, callers); n < size {
+			return frames(callers[:n])
+		}
+	}
+}
+
+// Users reports whether a frame is the user's code rather than the library's,
+// Gomega's or the Go runtime's.
+func Users(f runtime.Frame) bool {
+	if strings.HasSuffix(f.File, "_test.go") {
+		return true
+	}
+	if rest, ours := strings.CutPrefix(f.Function, module); ours {
+		return strings.HasPrefix(rest, "examples_test")
+	}
+	for _, prefix := range [...]string{"runtime.", "internal/", "reflect.", "github.com/onsi/gomega"} {
+		if strings.HasPrefix(f.Function, prefix) {
+			return false
+		}
+	}
+	return true
+}
+
+type located struct{ error }
+
+func (l located) Unwrap() error { return l.error }
+
+// Locate puts the user's nearest line before err, for where no test prints it.
+func Locate(err error) error {
+	if errors.As(err, new(located)) {
+		return err
+	}
+	for f := range Stack() {
+		if Users(f) {
+			return located{fmt.Errorf("%s: %w", place(f), err)}
+		}
+	}
+	return err
+}
+
+// insideStep reports whether the calling goroutine is running a step. It is
+// slow, and asked only when the lock is found taken.
+func insideStep() bool {
+	for f := range Stack() {
+		if f.Function == stepFunc {
+			return true
+		}
+	}
+	return false
+}
+
+// panicStack lists the user's frames between a panic and the step that it ends.
+func panicStack() string {
+	const most = 8
+	var b strings.Builder
+	shown := 0
+	for f := range Stack() {
+		if f.Function == stepFunc || shown == most {
+			break
+		}
+		if Users(f) {
+			fmt.Fprintf(&b, "\n  in %s (%s)", path.Base(f.Function), place(f))
+			shown++
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,63 @@
+// Package trace is the record of a run, from which transcripts and pictures
+// are made. A harness keeps one only when asked to.
+package trace
+
+// Run is a pipeline and what happened in it.
+type Run struct {
+	Nodes  []Node
+	Edges  []*Edge
+	Events []Event
+	// Limit, if not 0, is the most events kept; Cut counts the others.
+	Limit, Cut int
+}
+
+// Node is an input, an operator or a sink. Its index in Run.Nodes is its ID,
+// which is greater than that of every node upstream.
+type Node struct {
+	Kind string // "input", "map", "window", "collect" and so on
+	Name string // given by the user, or ""
+	Site string // the user's file and line
+	Sink bool
+}
+
+// Edge is a stream between two nodes.
+type Edge struct {
+	From, To int
+	Output   string // the side output of From, or ""
+	Records  int
+}
+
+// Kind is what an Event reports.
+type Kind uint8
+
+// Every event follows the Step that caused it.
+const (
+	Step      Kind = iota // the test did Text; At is the clock's time
+	Sent                  // an input sent Text with event time At
+	Watermark             // Node's watermark rose to At
+	Opened                // Node opened the window [Start, End) for Key
+	Merged                // Key's sessions at Node within [Start, End) became that one
+	Fired                 // that window fired, with Timing, at watermark At
+	Dropped               // Node dropped Text, of time At, as late
+	Output                // the sink Node took Text with event time At
+)
+
+// Event is one thing that happened. Times are in milliseconds since 1970;
+// millis.None means that there is none, and millis.End is the end of time.
+type Event struct {
+	Kind       Kind
+	Node       int // -1 for a Step that belongs to no input
+	Text, Key  string
+	At         int64
+	Start, End int64
+	Timing     int // a testsink.Timing
+}
+
+// Add appends an event, if there is room.
+func (r *Run) Add(e Event) {
+	if r.Limit > 0 && len(r.Events) >= r.Limit {
+		r.Cut++
+		return
+	}
+	r.Events = append(r.Events, e)
+}

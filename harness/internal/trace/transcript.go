@@ -1,0 +1,54 @@
+package trace
+
+import (
+	"fmt"
+
+	"github.com/streamtest/streamtest/internal/millis"
+	"github.com/streamtest/streamtest/internal/show"
+)
+
+// Transcript lists each step and, indented beneath it, what reached the sinks
+// and what was dropped. Users store these lines in golden files, so their form
+// must not change.
+func (r *Run) Transcript() []string {
+	labels := r.labels()
+	var lines []string
+	for _, e := range r.Events {
+		switch {
+		case e.Kind == Step:
+			lines = append(lines, e.Text)
+		case e.Kind == Output:
+			lines = append(lines, "  "+labels[e.Node]+": "+e.Text+At(e.At))
+		case e.Kind == Dropped:
+			lines = append(lines, "  "+labels[e.Node]+": dropped as late: "+e.Text+At(e.At))
+		case e.Kind == Watermark && r.Nodes[e.Node].Sink:
+			lines = append(lines, "  "+labels[e.Node]+": watermark "+show.Time(millis.Time(e.At)))
+		}
+	}
+	return lines
+}
+
+// At is " at 5s", or "" for a record without event time.
+func At(at int64) string {
+	if at == millis.None {
+		return ""
+	}
+	return " at " + show.Time(millis.Time(at))
+}
+
+// labels names nodes without their line numbers, which any edit would change.
+func (r *Run) labels() []string {
+	labels := make([]string, len(r.Nodes))
+	seen := map[string]int{}
+	for i, n := range r.Nodes {
+		label := n.Name
+		if label == "" {
+			label = n.Kind
+		}
+		if seen[label]++; seen[label] > 1 {
+			label = fmt.Sprintf("%s %d", label, seen[label])
+		}
+		labels[i] = label
+	}
+	return labels
+}
