@@ -1,0 +1,61 @@
+package process
+
+import (
+	"fmt"
+	"reflect"
+	"strconv"
+
+	"github.com/streamtest/streamtest/harness/internal/flow"
+)
+
+// side is a side output. Its any values hide only the type of its records.
+type side struct {
+	name   string
+	outlet any                     // a *flow.Outlet
+	open   func(*flow.Subtask) any // returns a flow.Emit
+}
+
+type sideEmitter struct {
+	name string
+	emit any
+}
+
+// Side returns the operator's side output of this name, which it adds if new.
+func Side[X any, K comparable, S, O any](o *Operator[K, S, O], name string) (*flow.Outlet[X], error) {
+	out := &flow.Outlet[X]{}
+	out.Init(o.Node, "side output "+strconv.Quote(name))
+	for _, s := range o.sides {
+		if s.name == name {
+			if same, ok := s.outlet.(*flow.Outlet[X]); ok {
+				return same, nil
+			}
+			return out, clash[X](name)
+		}
+	}
+	o.sides = append(o.sides, side{name, out, func(s *flow.Subtask) any {
+		emit := out.Emitter(s)
+		return func(v X, stamp flow.Stamp) {
+			out.Gave++
+			emit(v, stamp)
+		}
+	}})
+	return out, nil
+}
+
+func clash[X any](name string) error {
+	return fmt.Errorf("the side output %q is used for %v and for another type; give each its own name", name, reflect.TypeFor[X]())
+}
+
+// EmitSide sends a record to a side output. As in Flink, one that nothing takes
+// discards it.
+func EmitSide[X any](c *Call, name string, v X) {
+	for _, s := range c.sides {
+		if s.name == name {
+			emit, ok := s.emit.(flow.Emit[X])
+			if !ok {
+				c.node.Runtime.Mistake("%w", clash[X](name))
+			}
+			emit(v, flow.Stamp{At: c.at})
+		}
+	}
+}

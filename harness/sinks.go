@@ -1,0 +1,100 @@
+package harness
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/streamtest/streamtest/harness/internal/flow"
+	"github.com/streamtest/streamtest/harness/internal/sink"
+	"github.com/streamtest/streamtest/internal/show"
+	"github.com/streamtest/streamtest/testsink"
+)
+
+// Collect gathers a stream's records. A step's records show when the step ends,
+// and the sink's first read starts the pipeline.
+func Collect[T any](in Stream[T], opts ...OperatorOption) *testsink.Sink[T] {
+	testOf(in).Helper()
+	n := declare(in, "collect", opts)
+	o := sink.NewCollect(n, in)
+	n.Add(o)
+	return (*testsink.Sink[T])(o.Log)
+}
+
+// CollectCommitted is Collect as an exactly-once sink: a record shows once a
+// Checkpoint or Finish commits it, and never if a Crash comes first.
+func CollectCommitted[T any](in Stream[T], opts ...OperatorOption) *testsink.Sink[T] {
+	testOf(in).Helper()
+	n := declare(in, "collect", opts)
+	o := &sink.Committed[T]{Collect: sink.NewCollect(n, in)}
+	n.Add(o)
+	return (*testsink.Sink[T])(o.Log)
+}
+
+// ForEach calls f with each record, during the step that causes it.
+func ForEach[T any](in Stream[T], f func(T), opts ...OperatorOption) {
+	testOf(in).Helper()
+	n := declare(in, "foreach", opts)
+	n.Add(sink.NewEach(n, in, func(*flow.Subtask) func(T) { return f }), required(f == nil, "f"))
+}
+
+// Print writes each record to standard output on a line of its own: a string as
+// it is, and anything else as reports show it. With several subtasks the line
+// starts with the subtask's index and ">".
+func Print[T any](in Stream[T], opts ...OperatorOption) {
+	testOf(in).Helper()
+	n := declare(in, "print", opts)
+	n.Add(sink.NewEach(n, in, func(s *flow.Subtask) func(T) {
+		prefix := ""
+		if n.Runtime.Parallelism > 1 {
+			prefix = fmt.Sprintf("%d> ", s.Index)
+		}
+		return func(v T) {
+			line, ok := any(v).(string)
+			if !ok {
+				line = show.Value(v)
+			}
+			fmt.Println(prefix + line)
+		}
+	}))
+}
+
+// Writer is one subtask of a sink of your own, with Flink's life cycle. An error
+// from any method fails the test, or is returned by [Harness.Try].
+type Writer[T any] interface {
+	// Write takes a record and its event time, which is zero if it has none.
+	Write(v T, at time.Time) error
+	// Flush is called at each checkpoint with false, and once with true when
+	// the sink's input has ended.
+	Flush(endOfInput bool) error
+	// Close is called once, last: by Finish, Cancel or Crash, or when the test
+	// ends. Only Finish flushes first, and Crash ignores the error.
+	Close() error
+}
+
+// Committer is a Writer that takes part in a two-phase commit. Checkpoints are
+// numbered from 1, and Finish counts as the last.
+type Committer interface {
+	// Prepare follows Flush. If it fails, the checkpoint is not taken.
+	Prepare(checkpoint int) error
+	// Commit is called once the checkpoint is taken. If it fails, a Crash
+	// restarts from this checkpoint, and the next writer must finish the commit.
+	Commit(checkpoint int) error
+}
+
+// WriterInfo says which writer is wanted.
+type WriterInfo struct {
+	Subtask, Parallelism int
+	// Restored is the checkpoint that the pipeline restarts from, or 0 at first.
+	Restored int
+}
+
+// WriteTo sends a stream to a sink of your own. open makes a writer for each
+// subtask when the pipeline starts, and again after a crash. A writer that is
+// also a [Committer] hears of checkpoints.
+func WriteTo[T any](in Stream[T], open func(WriterInfo) (Writer[T], error), opts ...OperatorOption) {
+	testOf(in).Helper()
+	n := declare(in, "writer", opts)
+	n.Add(sink.NewWrite(n, in, func(subtask int) (sink.Writer[T], error) {
+		return open(WriterInfo{subtask, n.Runtime.Parallelism, n.Runtime.LastCheckpoint()})
+	}), required(open == nil, "open"))
+}
