@@ -34,12 +34,15 @@ type goldenMatcher struct {
 	polls   goldenPolls
 }
 
+// String is what Gomega's And and Or print.
+func (m *goldenMatcher) String() string { return "MatchGolden(" + m.path + ")" }
+
 func (m *goldenMatcher) Match(actual any) (bool, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	var err error
 	if m.failure, err = m.check(actual); err != nil {
-		return false, fmt.Errorf("MatchGolden(%s): %w", m.path, err)
+		return false, fmt.Errorf("%v: %w", m, err)
 	}
 	return m.failure == nil, nil
 }
@@ -77,7 +80,7 @@ func (m *goldenMatcher) update(actual any, snapshot *golden.Snapshot, caller gol
 	}
 	changed, err := snapshot.Update(m.path, writer)
 	if changed != "" {
-		fmt.Fprintf(os.Stdout, "MatchGolden(%s): %s\n", m.path, changed)
+		fmt.Fprintf(os.Stdout, "%v: %s\n", m, changed)
 	}
 	return nil, err
 }
@@ -86,11 +89,11 @@ func (m *goldenMatcher) FailureMessage(any) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.failure == nil {
-		return fmt.Sprintf("MatchGolden(%s): the output does not match the file", m.path)
+		return fmt.Sprintf("%v: the output does not match the file", m)
 	}
-	return fmt.Sprintf("MatchGolden(%s): %s", m.path, m.failure())
+	return fmt.Sprintf("%v: %s", m, m.failure())
 }
 
 func (m *goldenMatcher) NegatedFailureMessage(any) string {
-	return fmt.Sprintf("MatchGolden(%s): the output matches the file, and was expected not to", m.path)
+	return fmt.Sprintf("%v: the output matches the file, and was expected not to", m)
 }

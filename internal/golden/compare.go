@@ -28,32 +28,34 @@ func (s *Snapshot) Compare(path string) (*Mismatch, error) {
 	return s.against(want), nil
 }
 
+// against compares with a file's lines, which it may reorder.
 func (s *Snapshot) against(want []string) *Mismatch {
-	if len(want) == len(s.lines) {
-		if slices.Equal(want, s.lines) || !s.ordered && len(surplus(want, s.lines)) == 0 {
-			return nil
-		}
+	if !s.ordered {
+		slices.Sort(want) // a hand or a merge may have moved them
+	}
+	if slices.Equal(want, s.lines) {
+		return nil
 	}
 	return &Mismatch{s, want}
 }
 
-// surplus returns, for each line that a and b do not have equally often, how
-// many more times a has it.
-func surplus(a, b []string) map[string]int {
-	counts := make(map[string]int, len(a))
+// surplus returns the lines that a has more often than b, and how many that makes
+// in all. Both are sorted, and so is the result.
+func surplus(a, b []string) (lines []counted, total int) {
 	for _, line := range a {
-		counts[line]++
-	}
-	for _, line := range b {
-		counts[line]--
-	}
-	uneven := map[string]int{}
-	for line, n := range counts {
-		if n != 0 {
-			uneven[line] = n
+		for len(b) > 0 && b[0] < line {
+			b = b[1:]
 		}
+		if len(b) > 0 && b[0] == line {
+			b = b[1:]
+			continue
+		}
+		if total++; len(lines) == 0 || lines[len(lines)-1].line != line {
+			lines = append(lines, counted{line: line})
+		}
+		lines[len(lines)-1].n++
 	}
-	return uneven
+	return lines, total
 }
 
 // Report describes the mismatch in about a screen, with the cause if the output

@@ -30,18 +30,13 @@ const errMissing damage = "the file does not exist"
 
 // encode returns the snapshot's file.
 func (s *Snapshot) encode() []byte {
-	lines := s.lines
-	if !s.ordered {
-		lines = slices.Clone(lines)
-		slices.Sort(lines)
-	}
 	header := fmt.Sprintf("%s%d: %s\n", mark, version, s.form)
-	size := len(header) + len(lines)
-	for _, line := range lines {
+	size := len(header) + len(s.lines)
+	for _, line := range s.lines {
 		size += len(line)
 	}
 	data := append(make([]byte, 0, size), header...)
-	for _, line := range lines {
+	for _, line := range s.lines {
 		data = append(append(data, line...), '\n')
 	}
 	return data

@@ -2,7 +2,6 @@ package golden
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -27,18 +26,14 @@ type counted struct {
 }
 
 func (m *Mismatch) describe(w wording) string {
-	uneven := surplus(m.want, m.got.lines)
-	var missing, unexpected []counted
-	var nMissing, nUnexpected int
-	for _, line := range slices.Sorted(maps.Keys(uneven)) {
-		if n := uneven[line]; n > 0 {
-			missing, nMissing = append(missing, counted{line, n}), nMissing+n
-		} else {
-			unexpected, nUnexpected = append(unexpected, counted{line, -n}), nUnexpected-n
-		}
+	want, got := m.want, m.got.lines
+	if m.got.ordered {
+		want, got = slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(got))
 	}
+	missing, nMissing := surplus(want, got)
+	unexpected, nUnexpected := surplus(got, want)
 	var b strings.Builder
-	if len(uneven) == 0 {
+	if nMissing+nUnexpected == 0 {
 		fmt.Fprintf(&b, "the same %s in another order", show.Count(len(m.want), m.got.noun))
 	} else {
 		fmt.Fprintf(&b, "%d %s, %d %s, %d %s", nMissing, w.missing, nUnexpected, w.unexpected, len(m.want)-nMissing, w.matched)

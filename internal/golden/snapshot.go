@@ -32,8 +32,8 @@ type Transcript interface {
 
 // A Snapshot is an output at one instant, as a golden file would hold it.
 type Snapshot struct {
-	form    string // what the header says after the version
-	lines   []string
+	form    string   // what the header says after the version
+	lines   []string // sorted, unless ordered
 	ordered bool
 	noun    string // what a line is: "record" or "line"
 	bare    bool   // the values came without their records, so without times
@@ -56,6 +56,9 @@ func Take(got any, opts []Option) (*Snapshot, error) {
 	}
 	s := &Snapshot{form: recordForm(out.Type(), all), ordered: all.ordered, noun: "record", bare: !out.Stamped(), source: link.Of(got)}
 	s.lines, err = recordLines(&out, all.masks)
+	if !s.ordered {
+		slices.Sort(s.lines)
+	}
 	return s, err
 }
 
@@ -64,7 +67,7 @@ func (s *Snapshot) Len() int { return len(s.lines) }
 
 // Same reports whether nothing has changed between two snapshots of one output.
 func (s *Snapshot) Same(other *Snapshot) bool {
-	return s.form == other.form && s.against(other.lines) == nil
+	return s.form == other.form && slices.Equal(s.lines, other.lines)
 }
 
 func recordForm(t reflect.Type, o Option) string {

@@ -45,7 +45,7 @@ func line(v any, limit int) string {
 	rv := reflect.ValueOf(v)
 	p.print(p.plan(rv.Type()), addressable(rv), shortName)
 	if p.cut {
-		p.text("…")
+		return string(p.buf) + "…"
 	}
 	return string(p.buf)
 }
