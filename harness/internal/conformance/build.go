@@ -99,10 +99,7 @@ func oneInput(n Node, in rows) (main, side rows) {
 	case "dedup":
 		return withSide(dedup(byKey(in), ms(n.N), n.RefreshOnRead))
 	case "window", "countwindow":
-		if n.All {
-			return windowed(n, harness.All(in), func(struct{}) string { return "all" })
-		}
-		return windowed(n, byKey(in), func(key string) string { return key })
+		return windowed(n, byKey(in))
 	}
 	return nil, nil
 }

@@ -28,7 +28,7 @@ type Node struct {
 	Slide                               *int64
 	FireOnCount, FireEvery, FireOnClock int64
 	FireOnMultiple                      int64
-	Purge, All                          bool
+	Purge                               bool
 
 	Lower, Upper               int64
 	ExcludeLower, ExcludeUpper bool

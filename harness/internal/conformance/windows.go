@@ -78,12 +78,12 @@ func onMultiple(n int64) window.Trigger {
 
 type mean struct{ total, count int64 }
 
-func windowed[K comparable](n Node, in harness.Keyed[K, Row], name func(K) string) (main, late rows) {
-	var w *harness.Windowed[K, Row, Row]
+func windowed(n Node, in keyedRows) (main, late rows) {
+	var w *harness.Windowed[string, Row, Row]
 	switch n.Fn {
 	case "list":
-		w = harness.Window(in, spec(n), func(p window.Pane[K], values []Row, emit func(Row)) {
-			emit(Row{name(p.Key), sum(values), span(p) + " " + list(n, values)})
+		w = harness.Window(in, spec(n), func(p window.Pane[string], values []Row, emit func(Row)) {
+			emit(Row{p.Key, sum(values), span(p) + " " + list(n, values)})
 		})
 	case "reduce":
 		w = harness.ReduceWindow(in, spec(n), add)
@@ -91,14 +91,14 @@ func windowed[K comparable](n Node, in harness.Keyed[K, Row], name func(K) strin
 		w = harness.AggregateWindow(in, spec(n),
 			func(m mean, r Row) mean { return mean{m.total + r.Value, m.count + 1} },
 			func(a, b mean) mean { return mean{a.total + b.total, a.count + b.count} },
-			func(p window.Pane[K], m mean, emit func(Row)) { emit(Row{name(p.Key), m.total / m.count, span(p)}) })
+			func(p window.Pane[string], m mean, emit func(Row)) { emit(Row{p.Key, m.total / m.count, span(p)}) })
 	default:
 		return nil, nil
 	}
 	return w, w.Late()
 }
 
-func span[K comparable](p window.Pane[K]) string {
+func span(p window.Pane[string]) string {
 	if p.Start.IsZero() {
 		return "global"
 	}
