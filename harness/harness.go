@@ -56,8 +56,8 @@ func (h *Harness) Advance(d time.Duration) {
 
 // Clock returns the clock that Advance moves, for the code under test. It starts
 // at clock.At(0). Its AfterFunc callbacks run within Advance, and may take steps
-// on inputs.
-func (h *Harness) Clock() clock.Clock { return struct{ clock.Clock }{(*clock.Manual)(h.rt.Clock)} }
+// on inputs. Inside a stage of package bubble it is the same as package time.
+func (h *Harness) Clock() clock.Clock { return h.rt.UserClock() }
 
 // Finish closes every input, so all event-time timers and windows fire, and then
 // commits and closes the sinks. Processing-time timers are dropped, as in Flink.

@@ -46,6 +46,9 @@ func (rt *Runtime) advanceTo(target time.Duration) {
 	limit := rt.ClockStart + target.Milliseconds()
 	guard := timers.NewGuard(rt.Clock.Ticket(), false)
 	for {
+		if rt.guest != nil {
+			rt.runGuest(target)
+		}
 		c, due, ticket := rt.nextClocked(limit)
 		at := time.Duration(max(due, rt.now)-rt.ClockStart) * time.Millisecond
 		if theirs, theirTicket, ok := rt.Clock.Peek(); ok && theirs <= target &&

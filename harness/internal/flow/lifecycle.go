@@ -19,6 +19,9 @@ func (rt *Runtime) start() {
 		}
 	}
 	rt.open()
+	if rt.guest != nil {
+		rt.guest.Settle()
+	}
 	for _, n := range rt.nodes {
 		if source, ok := n.operator.(Source); ok && source.Start() {
 			rt.stepped = true
@@ -28,7 +31,7 @@ func (rt *Runtime) start() {
 
 // open makes subtasks from the sinks up, so that each can call the next directly.
 func (rt *Runtime) open() {
-	rt.clocked, rt.opened = nil, true
+	rt.clocked, rt.eventTimers, rt.opened = nil, nil, true
 	for _, n := range slices.Backward(rt.nodes) {
 		n.open()
 	}
@@ -44,6 +47,9 @@ func (rt *Runtime) close(why Ending) {
 		if c, ok := n.operator.(Closer); ok {
 			defer c.Close(why)
 		}
+	}
+	if rt.guest != nil {
+		rt.guest.Close(why)
 	}
 }
 
@@ -76,6 +82,9 @@ func (rt *Runtime) Finish() error {
 				rt.Flush()
 			}
 		}
+		if rt.guest != nil {
+			rt.guest.Finish()
+		}
 		rt.commit(func() {})
 		rt.close(Finished)
 		rt.phase = finished
@@ -94,6 +103,9 @@ func (rt *Runtime) Cancel() error {
 		}
 		if rt.phase <= failed {
 			rt.note(text("cancel"))
+			if rt.guest != nil && rt.phase == running {
+				rt.guest.Cancel()
+			}
 			rt.phase = cancelled
 			rt.close(Cancelled)
 		}
@@ -117,6 +129,9 @@ func (rt *Runtime) End() error {
 	closing := rt.do("the end of the test", false, func() {
 		rt.over = true
 		rt.lazy.Store(false)
+		if rt.guest != nil {
+			defer rt.guest.End()
+		}
 		rt.close(Cancelled)
 	})
 	if err == nil {

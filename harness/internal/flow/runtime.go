@@ -71,6 +71,10 @@ type Runtime struct {
 	scheduler *schedule.Scheduler // nil while steps are delivered at once
 	lanes     int
 	recovery  recovery
+
+	guest       Guest       // nil without a bubble
+	hosts       atomic.Bool // guest is set, for any goroutine to read
+	eventTimers []EventTimers
 }
 
 // New returns an empty runtime. Its caller was called from the user's line.
@@ -106,7 +110,7 @@ func (rt *Runtime) Nodes() []*Node { return rt.nodes }
 // taken by a callback on the harness's clock.
 func (rt *Runtime) Feed(verb string, f func()) error {
 	if !rt.mu.TryLock() {
-		if insideStep() {
+		if insideStep() || rt.calledByGuest() {
 			rt.feedFromCallback(verb, f)
 			return nil
 		}
@@ -134,13 +138,16 @@ func (rt *Runtime) do(verb string, admit bool, f func()) error {
 }
 
 func (rt *Runtime) refuseNested(verb string) {
+	if rt.calledByGuest() {
+		rt.refuseGuest(verb)
+	}
 	rt.Mistake("%s was called during another step; emit from the function, or take the step from the test", verb)
 }
 
 // lock takes the lock and reports true, unless this goroutine's step holds it.
 func (rt *Runtime) lock() bool {
 	if !rt.mu.TryLock() {
-		if insideStep() {
+		if insideStep() || rt.calledByGuest() {
 			return false
 		}
 		rt.mu.Lock()
@@ -165,6 +172,9 @@ func (rt *Runtime) run(verb string, admit bool, f func()) (err error) {
 		rt.stepped = true
 	}
 	f()
+	if rt.guest != nil && rt.phase == running && !rt.over {
+		rt.guest.Settle()
+	}
 	done = true
 	return nil
 }

@@ -32,6 +32,7 @@ func (g *Group[K, V]) Open(subtasks []*flow.Subtask) {
 	g.Stores = make([]Store[K, V], len(subtasks))
 	for i, s := range subtasks {
 		g.Stores[i].subtask, g.Stores[i].group = s, g
+		s.Node.Runtime.AddEventTimers(&g.Stores[i])
 	}
 }
 

@@ -139,6 +139,12 @@ func (st *Store[K, V]) Due(limit int64) (at int64, ticket uint64, ok bool) {
 	return t.At, t.Ticket, ok
 }
 
+// NextEvent implements flow.EventTimers.
+func (st *Store[K, V]) NextEvent() (at int64, ok bool) {
+	t, ok := st.timers.Peek(timers.Event, millis.End)
+	return t.At, ok
+}
+
 // FireDue implements flow.Clocked.
 func (st *Store[K, V]) FireDue(limit int64) {
 	if t, ok := st.next(timers.Processing, limit); ok {

@@ -1,0 +1,44 @@
+package flow
+
+import (
+	"context"
+	"time"
+
+	"github.com/streamtest/streamtest/clock"
+)
+
+// userClock is the runtime's clock for the code under test. A bubble cannot wait
+// for a channel made outside it, nor be sent to from there, so its goroutines
+// get the bubble's own timers, which show the same time.
+type userClock struct{ rt *Runtime }
+
+// UserClock returns Harness.Clock.
+func (rt *Runtime) UserClock() clock.Clock { return userClock{rt} }
+
+func (c userClock) pick() clock.Clock {
+	if c.rt.calledByGuest() {
+		return clock.Real()
+	}
+	return (*clock.Manual)(c.rt.Clock)
+}
+
+func (c userClock) Now() time.Time                          { return c.pick().Now().UTC() }
+func (c userClock) Since(t time.Time) time.Duration         { return c.pick().Since(t) }
+func (c userClock) Until(t time.Time) time.Duration         { return c.pick().Until(t) }
+func (c userClock) Sleep(d time.Duration)                   { c.pick().Sleep(d) }
+func (c userClock) After(d time.Duration) <-chan time.Time  { return c.pick().After(d) }
+func (c userClock) Tick(d time.Duration) <-chan time.Time   { return c.pick().Tick(d) }
+func (c userClock) NewTimer(d time.Duration) *clock.Timer   { return c.pick().NewTimer(d) }
+func (c userClock) NewTicker(d time.Duration) *clock.Ticker { return c.pick().NewTicker(d) }
+
+func (c userClock) AfterFunc(d time.Duration, f func()) *clock.Timer {
+	return c.pick().AfterFunc(d, f)
+}
+
+func (c userClock) WithDeadline(parent context.Context, t time.Time) (context.Context, context.CancelFunc) {
+	return c.pick().WithDeadline(parent, t)
+}
+
+func (c userClock) WithTimeout(parent context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	return c.pick().WithTimeout(parent, d)
+}
