@@ -28,7 +28,7 @@ func isolate(t testing.TB) {
 }
 
 func TestUpdating(t *testing.T) {
-	for value, want := range map[string]bool{"": false, "0": false, "false": false, "1": true, "true": true, "1 ": true} {
+	for value, want := range map[string]bool{"": false, "0": false, "false": false, "1": true, "true": true, "1 ": true} { //nolint:gocritic // the space is the case
 		t.Setenv(variable, value)
 		if on, err := Updating(); on != want || err != nil {
 			t.Errorf("%q: got %v, %v", value, on, err)

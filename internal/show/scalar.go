@@ -72,7 +72,8 @@ func printBytes(p *Printer, v reflect.Value, _ naming) {
 // with each Unicode version, and so would golden files with each Go version.
 func (p *Printer) quote(s string) {
 	s = s[:min(len(s), p.room())]
-	buf, plain := append(p.buf, '"'), 0
+	p.text(`"`)
+	plain := 0 // where the bytes that need no escape start
 	for i := 0; i < len(s); {
 		if c := s[i]; c >= ' ' && c <= '~' && c != '"' && c != '\\' {
 			i++
@@ -80,18 +81,18 @@ func (p *Printer) quote(s string) {
 		}
 		r, size := utf8.DecodeRuneInString(s[i:])
 		if size == 1 || invisible(r) {
-			buf = append(buf, s[plain:i]...)
+			p.text(s[plain:i])
 			if size == 1 {
 				q := strconv.Quote(s[i : i+1])
-				buf = append(buf, q[1:len(q)-1]...)
+				p.text(q[1 : len(q)-1])
 			} else {
-				buf = fmt.Appendf(buf, `\u%04x`, r)
+				p.text(fmt.Sprintf(`\u%04x`, r))
 			}
 			plain = i + size
 		}
 		i += size
 	}
-	p.buf = append(buf, s[plain:]...)
+	p.text(s[plain:])
 	if !p.full() {
 		p.text(`"`)
 	}
