@@ -1,0 +1,166 @@
+package virtual
+
+import (
+	"fmt"
+	"path"
+	"reflect"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/streamtest/streamtest/harness/internal/flow"
+)
+
+// Goroutine is what a stack dump shows of one.
+type Goroutine struct {
+	state   string
+	durable bool
+	frames  []runtime.Frame // innermost first
+	creator runtime.Frame
+}
+
+// Goroutines prints as indented lines that hold no ids or addresses.
+type Goroutines []Goroutine
+
+var header = regexp.MustCompile(`^goroutine \d+ [^\[]*\[([^,\]]+).*, synctest bubble (\d+)`)
+
+func ownBubble() string {
+	buf := make([]byte, 128)
+	_, rest, _ := strings.Cut(string(buf[:runtime.Stack(buf, false)]), "synctest bubble ")
+	return rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]
+}
+
+func dump(bubble string) Goroutines {
+	for size := 1 << 16; ; size *= 4 {
+		buf := make([]byte, size)
+		if n := runtime.Stack(buf, true); n < size {
+			return parse(string(buf[:n]), bubble)
+		}
+	}
+}
+
+func parse(dump, bubble string) (all Goroutines) {
+	for text := range strings.SplitSeq(dump, "\n\n") {
+		lines := strings.Split(text, "\n")
+		m := header.FindStringSubmatch(lines[0])
+		if m == nil || m[2] != bubble {
+			continue
+		}
+		var g Goroutine
+		g.state, g.durable = strings.CutSuffix(strings.Replace(m[1], " (scan)", "", 1), " (durable)")
+		for i := 2; i < len(lines) && g.creator.Function == ""; i++ {
+			if !strings.HasPrefix(lines[i], "\t") {
+				continue
+			}
+			if call, created := strings.CutPrefix(lines[i-1], "created by "); created {
+				call, _, _ = strings.Cut(call, " in goroutine ")
+				g.creator = frame(call, lines[i])
+			} else {
+				g.frames = append(g.frames, frame(call[:max(strings.LastIndex(call, "("), 0)], lines[i]))
+			}
+		}
+		all = append(all, g)
+	}
+	return all
+}
+
+// frame reads a place such as "\t/src/a.go:12 +0x1d".
+func frame(function, place string) runtime.Frame {
+	colon := max(strings.LastIndex(place, ":"), 1)
+	number, _, _ := strings.Cut(place[min(colon+1, len(place)):], " ")
+	line, _ := strconv.Atoi(number)
+	return runtime.Frame{Function: function, File: place[1:colon], Line: line}
+}
+
+func (g Goroutine) busy() bool {
+	return g.state == "running" || g.state == "runnable" || g.state == "preempted" || strings.HasPrefix(g.state, "GC ")
+}
+
+func (g Goroutine) stuck() bool { return !g.durable && !g.busy() }
+
+// Calls reports whether a function whose name holds part is on the stack.
+func (g Goroutine) Calls(part string) bool {
+	return slices.ContainsFunc(g.frames, func(f runtime.Frame) bool { return strings.Contains(f.Function, part) })
+}
+
+// Users reports whether the goroutine runs, or was started by, the user's code.
+func (g Goroutine) Users() bool { return users(g.creator) || slices.ContainsFunc(g.frames, users) }
+
+// users leaves out the standard library too, whose lines say little.
+func users(f runtime.Frame) bool {
+	if f.Function == "" || !flow.Users(f) {
+		return false
+	}
+	pc := reflect.ValueOf(runtime.Stack).Pointer()
+	file, _ := runtime.FuncForPC(pc).FileLine(pc)
+	if root := path.Dir(path.Dir(file)); root != "." {
+		return !strings.HasPrefix(f.File, root+"/")
+	}
+	// With -trimpath, files are named by import path.
+	first, _, _ := strings.Cut(f.File, "/")
+	return strings.Contains(first, ".") || strings.HasSuffix(f.File, "_test.go") || strings.HasPrefix(f.Function, "main.")
+}
+
+func (g Goroutine) String() string {
+	const most = 3
+	frames := slices.DeleteFunc(slices.Clone(g.frames), func(f runtime.Frame) bool { return !users(f) })
+	var places []string
+	for i, f := range frames {
+		if i < most-1 || i == len(frames)-1 {
+			places = append(places, fmt.Sprintf("%s (%s:%d)", path.Base(f.Function), path.Base(f.File), f.Line))
+		}
+	}
+	text := g.state
+	switch {
+	case g.busy() && len(frames) > 0: // its line differs from run to run
+		f := frames[len(frames)-1]
+		text = fmt.Sprintf("running in %s (%s)", path.Base(f.Function), path.Base(f.File))
+	case len(places) > 0:
+		text += " in " + strings.Join(places, ", called from ")
+	case !g.Users():
+		text += " on behalf of a stage or a library"
+	}
+	if users(g.creator) {
+		text += fmt.Sprintf(", started at %s:%d", path.Base(g.creator.File), g.creator.Line)
+	}
+	return text
+}
+
+// Where returns those for which keep is true.
+func (all Goroutines) Where(keep func(Goroutine) bool) Goroutines {
+	return slices.DeleteFunc(slices.Clone(all), func(g Goroutine) bool { return !keep(g) })
+}
+
+// String starts each line with a line break. The goroutines that the harness
+// started come first, since the others are their doing.
+func (all Goroutines) String() string {
+	const most = 8
+	counts := map[string]int{}
+	var groups [2][]string
+	for _, g := range all {
+		line, group := g.String(), 0
+		if users(g.creator) {
+			group = 1
+		}
+		if counts[line]++; counts[line] == 1 {
+			groups[group] = append(groups[group], line)
+		}
+	}
+	slices.Sort(groups[0])
+	slices.Sort(groups[1])
+	var b strings.Builder
+	left := len(all)
+	for i, line := range slices.Concat(groups[:]...) {
+		if i == most {
+			fmt.Fprintf(&b, "\n  and %d more", left)
+			break
+		}
+		b.WriteString("\n  " + line)
+		if left -= counts[line]; counts[line] > 1 {
+			fmt.Fprintf(&b, " (%d goroutines)", counts[line])
+		}
+	}
+	return b.String()
+}
