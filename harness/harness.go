@@ -29,11 +29,16 @@ func New(t TB, opts ...Option) *Harness {
 	if err != nil {
 		t.Fatalf("harness: New: %v", err)
 	}
-	s.Explorer, _ = explore.Of(t)
+	var final bool
+	s.Explorer, final = explore.Of(t)
 	if s.transcribe {
 		s.Trace = &trace.Run{}
 	}
+	drawn := s.planPicture(t, final)
 	rt := flow.New(t, s.Config)
+	if drawn {
+		drawLast(t, rt, s.picture)
+	}
 	t.Cleanup(func() {
 		t.Helper()
 		if err := rt.End(); err != nil {

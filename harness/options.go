@@ -15,6 +15,7 @@ type Option struct{ apply func(*settings) error }
 type settings struct {
 	flow.Config
 	transcribe bool
+	picture    string // the path, or ""
 }
 
 func configure(s settings, opts []Option) (settings, error) {

@@ -2,13 +2,16 @@
 // are made. A harness keeps one only when asked to.
 package trace
 
+import "unicode/utf8"
+
 // Run is a pipeline and what happened in it.
 type Run struct {
 	Nodes  []Node
 	Edges  []*Edge
 	Events []Event
-	// Limit, if not 0, is the most events kept; Cut counts the others.
-	Limit, Cut int
+	// Limit, if not 0, is the most events kept, each with its Text clipped. Cut
+	// counts the others, and CutSteps the steps among them.
+	Limit, Cut, CutSteps int
 }
 
 // Node is an input, an operator or a sink. Its index in Run.Nodes is its ID,
@@ -50,14 +53,50 @@ type Event struct {
 	Text, Key  string
 	At         int64
 	Start, End int64
-	Timing     int // a testsink.Timing
+	Timing     int  // a testsink.Timing
+	Clock      bool // Start and End are not event times
 }
 
 // Add appends an event, if there is room.
 func (r *Run) Add(e Event) {
-	if r.Limit > 0 && len(r.Events) >= r.Limit {
-		r.Cut++
-		return
+	if r.Limit > 0 {
+		if len(r.Events) >= r.Limit {
+			r.Cut++
+			if e.Kind == Step {
+				r.CutSteps++
+			}
+			return
+		}
+		e.Text = clip(e.Text)
 	}
 	r.Events = append(r.Events, e)
+}
+
+// Within returns the run as it would have been recorded with a Limit.
+func (r *Run) Within(limit int) *Run {
+	if r.Limit == limit {
+		return r
+	}
+	within := &Run{Nodes: r.Nodes, Edges: r.Edges, Limit: limit, Cut: r.Cut, CutSteps: r.CutSteps}
+	for _, e := range r.Events {
+		within.Add(e)
+	}
+	return within
+}
+
+// clip leaves out the middle of a long text, since a step ends with its time.
+// The result does not keep s in memory.
+func clip(s string) string {
+	const head, tail = 240, 60
+	if len(s) <= head+tail {
+		return s
+	}
+	from, to := head, len(s)-tail
+	for from > 0 && !utf8.RuneStart(s[from]) {
+		from--
+	}
+	for to < len(s) && !utf8.RuneStart(s[to]) {
+		to++
+	}
+	return s[:from] + "…" + s[to:]
 }

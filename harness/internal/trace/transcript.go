@@ -11,7 +11,7 @@ import (
 // and what was dropped. Users store these lines in golden files, so their form
 // must not change.
 func (r *Run) Transcript() []string {
-	labels := r.labels()
+	labels := r.Labels()
 	var lines []string
 	for _, e := range r.Events {
 		switch {
@@ -36,8 +36,8 @@ func At(at int64) string {
 	return " at " + show.Time(millis.Time(at))
 }
 
-// labels names nodes without their line numbers, which any edit would change.
-func (r *Run) labels() []string {
+// Labels names nodes without their line numbers, which any edit would change.
+func (r *Run) Labels() []string {
 	labels := make([]string, len(r.Nodes))
 	seen := map[string]int{}
 	for i, n := range r.Nodes {
