@@ -12,7 +12,7 @@ import (
 // and, for a harness's sink, what is holding the rest back.
 //
 // Wait moves no clock. Inside a testing/synctest bubble it blocks durably, and
-// the sink must then be written to only from that bubble.
+// meanwhile the sink must be written to only from that bubble.
 func (s *Sink[T]) Wait(ctx context.Context, n int) error {
 	log := s.synced()
 	for {
@@ -24,12 +24,7 @@ func (s *Sink[T]) Wait(ctx context.Context, n int) error {
 		if ended {
 			return newWaitError(fmt.Errorf("testsink: Wait(%d): the sink holds only %d: %w", n, size, context.Cause(ctx)), link.Of(s))
 		}
-		if size, more := log.Watch(); size < n {
-			select {
-			case <-more:
-			case <-ctx.Done():
-			}
-		}
+		log.Await(n, ctx.Done())
 	}
 }
 

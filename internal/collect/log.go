@@ -3,6 +3,7 @@
 package collect
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/streamtest/streamtest/internal/link"
@@ -29,9 +30,9 @@ type Log[T any] struct {
 	mu      sync.Mutex
 	runs    []Run[T]
 	size    int
-	last    *Writer[T]    // who published the last run
-	changed chan struct{} // closed at the next publication; nil if nobody waits
-	own     Writer[T]     // for Add, under mu
+	last    *Writer[T] // who published the last run
+	waiters []*waiter
+	own     Writer[T] // for Add, under mu
 }
 
 // Linked returns an empty log that source feeds.
@@ -43,7 +44,7 @@ func Linked[T any](source link.Source) *Log[T] {
 func (l *Log[T]) Add(v T, stamp Stamp) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.own.Write(v, stamp, 0)
+	l.own.Port(0)(v, stamp)
 	l.publishLocked(&l.own)
 }
 
@@ -64,9 +65,10 @@ func (l *Log[T]) publishLocked(w *Writer[T]) {
 	w.sealed = w.sealed[:0]
 	l.appendLocked(w, w.open())
 	w.from, w.continues = len(w.chunk), true
-	if l.changed != nil {
-		close(l.changed)
-		l.changed = nil
+	for _, waiting := range l.waiters {
+		if l.size >= waiting.size && len(waiting.enough) == 0 {
+			waiting.enough <- struct{}{}
+		}
 	}
 }
 
@@ -87,14 +89,29 @@ func (l *Log[T]) Len() int {
 	return l.size
 }
 
-// Watch is Len, with a channel that is closed when more records come.
-func (l *Log[T]) Watch() (int, <-chan struct{}) {
+// Await blocks until the log has n records or done is closed. Each call has a
+// channel of its own, which it takes away again, since one made in a synctest
+// bubble must not be touched after the bubble has ended.
+func (l *Log[T]) Await(n int, done <-chan struct{}) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.changed == nil {
-		l.changed = make(chan struct{})
+	if l.size >= n {
+		return
 	}
-	return l.size, l.changed
+	w := &waiter{n, make(chan struct{}, 1)}
+	l.waiters = append(l.waiters, w)
+	l.mu.Unlock()
+	select {
+	case <-w.enough:
+	case <-done:
+	}
+	l.mu.Lock()
+	l.waiters = slices.DeleteFunc(l.waiters, func(other *waiter) bool { return other == w })
+}
+
+type waiter struct {
+	size   int
+	enough chan struct{}
 }
 
 // Read calls f with the published runs and the number of entries in them,

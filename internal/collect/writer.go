@@ -18,20 +18,17 @@ type Writer[T any] struct {
 	continues bool     // the first unpublished run extends the last published one
 }
 
-// Write adds a record.
-func (w *Writer[T]) Write(v T, stamp Stamp, subtask int) {
-	e := w.Next(stamp.Origin, subtask)
-	e.Value, e.At = v, stamp.At
-}
-
-// Next adds a blank entry for the caller to fill, which saves copying a value.
-func (w *Writer[T]) Next(origin *Origin, subtask int) *Entry[T] {
-	if len(w.chunk) == cap(w.chunk) || origin != w.origin || subtask != w.subtask {
-		w.startRun(origin, subtask)
+// Port returns the function that adds one subtask's records.
+func (w *Writer[T]) Port(subtask int) func(T, Stamp) {
+	return func(v T, stamp Stamp) {
+		if len(w.chunk) == cap(w.chunk) || stamp.Origin != w.origin || subtask != w.subtask {
+			w.startRun(stamp.Origin, subtask)
+		}
+		n := len(w.chunk)
+		w.chunk = w.chunk[:n+1]
+		e := &w.chunk[n]
+		e.Value, e.At = v, stamp.At
 	}
-	n := len(w.chunk)
-	w.chunk = w.chunk[:n+1]
-	return &w.chunk[n]
 }
 
 func (w *Writer[T]) startRun(origin *Origin, subtask int) {

@@ -25,11 +25,17 @@ func (c userClock) pick() clock.Clock {
 func (c userClock) Now() time.Time                          { return c.pick().Now().UTC() }
 func (c userClock) Since(t time.Time) time.Duration         { return c.pick().Since(t) }
 func (c userClock) Until(t time.Time) time.Duration         { return c.pick().Until(t) }
-func (c userClock) Sleep(d time.Duration)                   { c.pick().Sleep(d) }
 func (c userClock) After(d time.Duration) <-chan time.Time  { return c.pick().After(d) }
 func (c userClock) Tick(d time.Duration) <-chan time.Time   { return c.pick().Tick(d) }
 func (c userClock) NewTimer(d time.Duration) *clock.Timer   { return c.pick().NewTimer(d) }
 func (c userClock) NewTicker(d time.Duration) *clock.Ticker { return c.pick().NewTicker(d) }
+
+func (c userClock) Sleep(d time.Duration) {
+	if d > 0 && insideStep() {
+		c.rt.Mistake("Sleep(%v) on the harness's clock would never return, since the clock cannot move during a step; set a timer, or run this code with package bubble", d)
+	}
+	c.pick().Sleep(d)
+}
 
 func (c userClock) AfterFunc(d time.Duration, f func()) *clock.Timer {
 	return c.pick().AfterFunc(d, f)

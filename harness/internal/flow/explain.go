@@ -100,7 +100,7 @@ func (n *Node) findings(outputs []*output) []string {
 		e.Explain(&r)
 	}
 	n.explainDrops(&r)
-	if len(r.sections) > 0 || n.Took == 0 {
+	if len(r.sections) > 0 || n.Took == 0 || n.Runtime.broken {
 		return r.sections
 	}
 	for _, o := range outputs {

@@ -73,9 +73,9 @@ func (n *Node) BlameRecord(v any) { n.Blame("on record " + show.Brief(v)) }
 
 // BlameUnless is deferred around a record, and blames it unless *done is set.
 // A deferred call costs less than noting each record in case it fails.
-func BlameUnless[T any](done *bool, n *Node, v *T) {
+func BlameUnless[T any](done *bool, n *Node, v T) {
 	if !*done {
-		n.BlameRecord(*v)
+		n.BlameRecord(v)
 	}
 }
 
@@ -85,7 +85,7 @@ func (rt *Runtime) caught(verb string, r any) error {
 	rt.raised, rt.culprit, rt.callback = nil, "", false
 	// A step that was refused before it reached an operator has spoilt nothing.
 	if refused := f != nil && f.mistake && culprit == ""; !refused && rt.phase <= running {
-		rt.phase = failed
+		rt.phase, rt.broken = failed, true
 	}
 	switch {
 	case endsTest(r):

@@ -141,7 +141,7 @@ func (rt *Runtime) End() error {
 		rt.T.Helper()
 		rt.T.Logf("%s", why)
 	}
-	if err == nil && !rt.stepped && len(rt.nodes) > 0 && !rt.T.Failed() && !Skipped(rt.T) {
+	if err == nil && !rt.stepped && rt.phase != failed && len(rt.nodes) > 0 && !rt.T.Failed() && !Skipped(rt.T) {
 		return fmt.Errorf("harness: the pipeline made at %s got no step, so the test checked nothing; send it records, or call Finish", &rt.site)
 	}
 	return err

@@ -56,6 +56,7 @@ type Runtime struct {
 	phase    phase
 	over     bool // the test has ended
 	stepped  bool
+	broken   bool // it has failed at some time, which explains an operator's silence
 	callback bool // a timer of the user's clock is running, and no operator is
 	trying   int
 	raised   *failure

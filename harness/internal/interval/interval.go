@@ -63,7 +63,7 @@ func bind[K comparable, T, U, O any](s *flow.Subtask, own *Side[K, T], other *Si
 	}
 	own.in.Bind(s, func(v T, stamp flow.Stamp) {
 		done := false
-		defer own.in.BlameUnless(&done, &v)
+		defer own.in.BlameUnless(&done, v)
 		s.Node.Took++
 		at, key := stamp.At, own.in.Key(v)
 		s.Node.CheckEventTime(at)

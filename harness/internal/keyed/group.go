@@ -3,6 +3,7 @@ package keyed
 import (
 	"cmp"
 	"errors"
+	"hash/maphash"
 	"slices"
 
 	"github.com/streamtest/streamtest/harness/internal/deepcopy"
@@ -31,7 +32,8 @@ type Timer[K comparable] struct {
 func (g *Group[K, V]) Open(subtasks []*flow.Subtask) {
 	g.Stores = make([]Store[K, V], len(subtasks))
 	for i, s := range subtasks {
-		g.Stores[i].subtask, g.Stores[i].group = s, g
+		st := &g.Stores[i]
+		st.subtask, st.group, st.index = s, g, index[K, V]{make([]place[K, V], 16), maphash.MakeSeed()}
 		s.Node.Runtime.AddEventTimers(&g.Stores[i])
 	}
 }

@@ -93,7 +93,7 @@ func (in *Inlet[K, T]) Init(r *Router[K], from Stream[K, T]) {
 
 func (in *Inlet[K, T]) route(v T) int {
 	done := false
-	defer flow.BlameUnless(&done, in.router.Node, &v)
+	defer flow.BlameUnless(&done, in.router.Node, v)
 	subtask := in.router.Subtask(in.Key(v))
 	done = true
 	return subtask
@@ -108,9 +108,9 @@ func (in *Inlet[K, T]) Bind(s *flow.Subtask, port flow.Emit[T]) {
 }
 
 // BlameUnless is flow.BlameUnless for a keyed record.
-func (in *Inlet[K, T]) BlameUnless(done *bool, v *T) {
+func (in *Inlet[K, T]) BlameUnless(done *bool, v T) {
 	if !*done {
-		in.blame(*v)
+		in.blame(v)
 	}
 }
 

@@ -40,7 +40,7 @@ func sortBefore[K comparable, T any](s *sorter[K], key func(T) K, port flow.Emit
 	})
 	return func(v T, stamp flow.Stamp) {
 		done := false
-		defer flow.BlameUnless(&done, s.node, &v)
+		defer flow.BlameUnless(&done, s.node, v)
 		s.entries = grow.Append(s.entries, entry{stamp.At, s.group(key(v)), 2*count + input})
 		if count%chunk == 0 {
 			held = append(held, make([]record, 0, min(count+4, chunk)))

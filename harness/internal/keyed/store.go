@@ -13,6 +13,7 @@ import (
 type Cell[K comparable, V any] struct {
 	Key    K
 	root   *Slot[K, V]
+	hash   uint64
 	serial uint64 // the order in which keys were first seen
 }
 
@@ -50,7 +51,6 @@ type Store[K comparable, V any] struct {
 	group   *Group[K, V]
 	index   index[K, V]
 	cells   []*Cell[K, V] // by serial
-	sweepAt int
 	spare   grow.Pool[Cell[K, V]]
 	slots   grow.Pool[Slot[K, V]]
 	timers  timers.Service[*Slot[K, V]]
@@ -60,23 +60,33 @@ type Store[K comparable, V any] struct {
 
 // Cell returns the key's cell, which is valid until the next call for a new key.
 func (st *Store[K, V]) Cell(key K) *Cell[K, V] {
-	if c := st.index.find(key); c != nil {
-		return c
+	c, hash := st.index.find(key)
+	if c == nil {
+		c = st.add(key, hash)
 	}
-	return st.add(key)
+	return c
 }
 
 // Existing is Cell, but nil for a key that the store does not know.
-func (st *Store[K, V]) Existing(key K) *Cell[K, V] { return st.index.find(key) }
+func (st *Store[K, V]) Existing(key K) *Cell[K, V] {
+	c, _ := st.index.find(key)
+	return c
+}
 
-func (st *Store[K, V]) add(key K) *Cell[K, V] {
+func (st *Store[K, V]) add(key K, hash uint64) *Cell[K, V] {
 	checkKey(st.subtask.Node, key)
-	if len(st.cells) >= max(st.sweepAt, minSweep) {
-		st.sweep()
+	if size := len(st.index.table); 2*len(st.cells) >= size {
+		if len(st.cells) >= minSweep {
+			st.sweep()
+		}
+		if 4*len(st.cells) > size {
+			size *= 2
+		}
+		st.index.rebuild(st.cells, size)
 	}
 	st.group.serial++
 	c := st.spare.Get()
-	*c = Cell[K, V]{Key: key, serial: st.group.serial}
+	*c = Cell[K, V]{Key: key, hash: hash, serial: st.group.serial}
 	st.index.add(c)
 	st.cells = grow.Append(st.cells, c)
 	return c
@@ -100,11 +110,10 @@ func (st *Store[K, V]) sweep() {
 			kept = append(kept, c)
 			continue
 		}
-		st.index.remove(c)
 		*c = Cell[K, V]{}
 		st.spare.Put(c)
 	}
-	st.cells, st.sweepAt = kept, 2*len(kept)
+	st.cells = kept
 }
 
 // Slot returns the cell's slot with this ID, and whether it is new. A new slot

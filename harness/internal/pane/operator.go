@@ -100,7 +100,7 @@ func bind[K comparable, L, R, A, O, T any](t *task[K, L, R, A, O], in *keyed.Inl
 	}
 	in.Bind(t.subtask, func(v T, stamp flow.Stamp) {
 		done := false
-		defer in.BlameUnless(&done, &v)
+		defer in.BlameUnless(&done, v)
 		n.Took++
 		at, watermark := stamp.At, millis.None
 		if eventTime {

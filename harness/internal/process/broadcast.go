@@ -21,7 +21,7 @@ func NewBroadcast[N comparable, V any, K comparable, S, O, R any](o *Operator[K,
 		b.Maps = append(b.Maps[:subtask], map[N]V{})
 		in.Bind(t.subtask, func(rule R, _ flow.Stamp) {
 			done := false
-			defer flow.BlameUnless(&done, n, &rule)
+			defer flow.BlameUnless(&done, n, rule)
 			if err := update(b.Maps[subtask], rule); err != nil {
 				n.Runtime.Fail(err)
 			}

@@ -49,7 +49,7 @@ func Input[K comparable, S, O, T any](o *Operator[K, S, O], from keyed.Stream[K,
 		f := build(t)
 		in.Bind(t.subtask, func(v T, stamp flow.Stamp) {
 			done := false
-			defer in.BlameUnless(&done, &v)
+			defer in.BlameUnless(&done, v)
 			o.Node.Took++
 			t.slot, _ = t.store.Slot(t.store.Cell(in.Key(v)), 0)
 			t.at = stamp.At

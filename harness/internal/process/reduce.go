@@ -35,7 +35,7 @@ func (r *Reduce[K, T]) Open(subtasks []*flow.Subtask) {
 		r.Drive(s, store)
 		in.Bind(s, func(v T, stamp flow.Stamp) {
 			done := false
-			defer in.BlameUnless(&done, &v)
+			defer in.BlameUnless(&done, v)
 			slot, first := store.Slot(store.Cell(key(v)), 0)
 			total := v
 			if !first {

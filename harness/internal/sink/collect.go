@@ -39,11 +39,7 @@ func (c *Collect[T]) Open(subtasks []*flow.Subtask) {
 	c.moved = c.Node.Runtime.LastCheckpoint() > 0
 	for _, s := range subtasks {
 		s.OnSignal = func(valve.Signal) { c.moved = true }
-		writer, subtask := &c.writer, s.Index
-		c.in.Bind(s, traced(c.Node, func(v T, stamp flow.Stamp) {
-			e := writer.Next(stamp.Origin, subtask)
-			e.Value, e.At = v, stamp.At
-		}))
+		c.in.Bind(s, traced(c.Node, c.writer.Port(s.Index)))
 	}
 }
 

@@ -23,7 +23,7 @@ func (e *Each[T]) Open(subtasks []*flow.Subtask) {
 		n, f := e.node, e.build(s)
 		e.in.Bind(s, traced(n, func(v T, _ flow.Stamp) {
 			done := false
-			defer flow.BlameUnless(&done, n, &v)
+			defer flow.BlameUnless(&done, n, v)
 			f(v)
 			done = true
 		}))

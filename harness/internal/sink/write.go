@@ -61,7 +61,7 @@ func (w *Write[T]) Open(subtasks []*flow.Subtask) {
 		}
 		w.in.Bind(s, traced(n, func(v T, stamp flow.Stamp) {
 			done := false
-			defer flow.BlameUnless(&done, n, &v)
+			defer flow.BlameUnless(&done, n, v)
 			at := millis.Time(stamp.At)
 			if stamp.Origin != nil {
 				at = at.Add(time.Duration(stamp.Origin.Nanos))

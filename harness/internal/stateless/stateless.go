@@ -37,7 +37,7 @@ func Map[T, U any](n *flow.Node, from flow.Streamer[T], f func(T) U) *Operator[T
 	o.port = func(_ *flow.Subtask, emit flow.Emit[U]) flow.Emit[T] {
 		return func(v T, stamp flow.Stamp) {
 			done := false
-			defer flow.BlameUnless(&done, n, &v)
+			defer flow.BlameUnless(&done, n, v)
 			emit(f(v), stamp)
 			done = true
 		}
@@ -51,7 +51,7 @@ func Filter[T any](n *flow.Node, from flow.Streamer[T], keep func(T) bool) *Oper
 	o.port = func(_ *flow.Subtask, emit flow.Emit[T]) flow.Emit[T] {
 		return func(v T, stamp flow.Stamp) {
 			done := false
-			defer flow.BlameUnless(&done, n, &v)
+			defer flow.BlameUnless(&done, n, v)
 			n.Took++
 			if keep(v) {
 				o.Out.Gave++
@@ -74,7 +74,7 @@ func FlatMap[T, U any](n *flow.Node, from flow.Streamer[T], build func(subtask i
 		out := flow.NewGatherer(&o.Out, emit)
 		return func(v T, stamp flow.Stamp) {
 			done := false
-			defer flow.BlameUnless(&done, n, &v)
+			defer flow.BlameUnless(&done, n, v)
 			n.Took++
 			out.Begin(stamp)
 			f(v, out.Emit)
@@ -100,7 +100,7 @@ func Restamp[T any](n *flow.Node, from flow.Streamer[T], timeOf func(T) time.Tim
 		}
 		return func(v T, stamp flow.Stamp) {
 			done := false
-			defer flow.BlameUnless(&done, n, &v)
+			defer flow.BlameUnless(&done, n, v)
 			if stamp.Origin != nil && stamp.Origin.Timing == 0 {
 				stamp.Origin = nil // all it held was the rest of the old time
 			}

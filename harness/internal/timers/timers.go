@@ -57,9 +57,6 @@ func (s *Service[O]) DeleteAll(set *Set[O]) {
 	}
 }
 
-// Len counts the pending timers of a domain.
-func (s *Service[O]) Len(d Domain) int { return s.queues[d].live }
-
 // Peek returns the timer that fires next, if it is due at or before limit.
 func (s *Service[O]) Peek(d Domain, limit int64) (Timer[O], bool) {
 	return s.queues[d].peek(d, limit)

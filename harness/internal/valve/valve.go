@@ -62,9 +62,6 @@ func New(n int, rule Rule) Valve {
 	return v
 }
 
-// Watermark is the last one that the valve passed on.
-func (v *Valve) Watermark() int64 { return v.watermark }
-
 // Accept takes a signal from a channel and passes what follows from it to out.
 func (v *Valve) Accept(channel int, s Signal, out func(Signal)) {
 	i := len(v.tree)/2 + channel
