@@ -87,3 +87,33 @@ func isFromTestsink(t reflect.Type, prefix string) bool {
 	return t.Kind() == reflect.Struct && t.PkgPath() == reflect.TypeFor[testsink.Window]().PkgPath() &&
 		strings.HasPrefix(t.Name(), prefix)
 }
+
+// One views a single value or record as a list.
+func One(v reflect.Value) Output {
+	return List(reflect.Append(reflect.Zero(reflect.SliceOf(v.Type())), v))
+}
+
+// Narrow views records with the static type that all their values have, if
+// there is one.
+func Narrow(records []testsink.Record[any]) Output {
+	loose := List(reflect.ValueOf(records))
+	if len(records) == 0 || records[0].Value == nil {
+		return loose
+	}
+	// A struct with Record's fields stands in for a Record[T], which reflection cannot make.
+	fields := reflect.VisibleFields(loose.list.Type().Elem())
+	fields[0].Type = reflect.TypeOf(records[0].Value)
+	list := reflect.MakeSlice(reflect.SliceOf(reflect.StructOf(fields)), len(records), len(records))
+	for i, r := range records {
+		if reflect.TypeOf(r.Value) != fields[0].Type {
+			return loose
+		}
+		list.Index(i).Field(0).Set(reflect.ValueOf(r.Value))
+		for f := 1; f < len(fields); f++ {
+			list.Index(i).Field(f).Set(loose.list.Index(i).Field(f))
+		}
+	}
+	narrow := Values(list)
+	narrow.elem, narrow.stamped = fields[0].Type, true
+	return narrow
+}

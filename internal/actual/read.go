@@ -13,15 +13,20 @@ const MaxSequence = 10_000_000
 
 // Read takes a snapshot of v. The error for anything but a sink, a slice or a
 // sequence says what v is and what would do.
-func Read(v any) (Output, error) {
+func Read(v any) (Output, error) { return read(v, true) }
+
+func read(v any, stamps bool) (Output, error) {
 	switch rv := reflect.ValueOf(v); {
 	case v == nil:
 		return Output{}, refuse("nil")
 	case rv.Kind() == reflect.Slice:
 		return List(rv), nil
-	case rv.Kind() == reflect.Pointer && isFromTestsink(rv.Type().Elem(), "Sink["):
+	case isSinkPointer(rv):
 		if rv.IsNil() {
 			return Output{}, fmt.Errorf("the sink is a nil %T; make one with harness.Collect or testsink.New", v)
+		}
+		if !stamps {
+			return Values(rv.MethodByName("Values").Call(nil)[0]), nil
 		}
 		return List(rv.MethodByName("Records").Call(nil)[0]), nil
 	case rv.Kind() == reflect.Func && rv.Type().CanSeq():
@@ -34,12 +39,12 @@ func Read(v any) (Output, error) {
 }
 
 // ReadAs is Read for a caller that expects values of type T. It reads a
-// Sink[T] much faster, the more so if the stamps are not needed.
+// Sink[T] faster, and leaves a sink's stamps out unless they are needed.
 func ReadAs[T any](v any, stamps bool) (Output, error) {
 	sink, _ := v.(*testsink.Sink[T])
 	switch {
 	case sink == nil:
-		return Read(v)
+		return read(v, stamps)
 	case stamps:
 		return List(reflect.ValueOf(sink.Records())), nil
 	}
@@ -62,4 +67,16 @@ func drain(seq reflect.Value, limit int) (Output, error) {
 		list.Index(n).Set(v)
 	}
 	return List(list), nil
+}
+
+// SinkLen counts the records in v without copying them, if v is a sink.
+func SinkLen(v any) (n int, isSink bool) {
+	if rv := reflect.ValueOf(v); isSinkPointer(rv) && !rv.IsNil() {
+		return v.(interface{ Len() int }).Len(), true
+	}
+	return 0, false
+}
+
+func isSinkPointer(v reflect.Value) bool {
+	return v.Kind() == reflect.Pointer && isFromTestsink(v.Type().Elem(), "Sink[")
 }
