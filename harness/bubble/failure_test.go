@@ -64,6 +64,16 @@ func TestAPanicNamesItsLine(t *testing.T) {
 	}), "harness: Send: push ("+stage+"), after record 3: panic: bad 3", line)
 }
 
+func TestWhatAPanicLeavesIsNoLeak(t *testing.T) {
+	h, _, _ := start(t, func(context.Context, <-chan int, chan<- int) error {
+		go func() { select {} }()
+		panic(errBoom)
+	})
+	if err := h.Try(h.Finish); !errors.Is(err, errBoom) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestErrorsOfShuttingDown(t *testing.T) {
 	onCancel := func(ctx context.Context, _ <-chan int, _ chan<- int) error {
 		<-ctx.Done()
@@ -118,7 +128,7 @@ func TestALeakedTickerLoop(t *testing.T) {
 	contains(t, failure(t, func(t harness.TB) {
 		h, _, _ := start(t, func(context.Context, <-chan int, chan<- int) error {
 			go func() {
-				for range time.Tick(time.Minute) { //nolint:revive // the leak
+				for range time.Tick(time.Minute) {
 				}
 			}()
 			return nil

@@ -48,6 +48,8 @@ type Group struct {
 	// mu guards what the two sides share. They take turns, but the goroutines
 	// in the bubble run at once, and go on running after a hang.
 	mu sync.Mutex
+	// A panic would have ended a program, so what it leaves behind is no leak.
+	panicked bool
 }
 
 // Of returns the runtime's group.
@@ -165,11 +167,13 @@ func (g *Group) spawn(f func(), done func(raise func())) {
 			g.rt.Spoil("its goroutine exited without returning, as after t.Fatal or t.Skip; return an error instead")
 		}
 		defer func() {
-			if r := recover(); r != nil {
+			r := recover()
+			if r != nil {
 				raise = g.rt.Recovered(r)
 			}
 			g.mu.Lock()
 			defer g.mu.Unlock()
+			g.panicked = g.panicked || r != nil
 			done(raise)
 			g.bubble.Wake()
 		}()

@@ -197,7 +197,7 @@ func (g *Group) End() {
 	case g.rt.T.Failed():
 	case failed != nil:
 		failed()
-	case len(leaked) > 0:
+	case len(leaked) > 0 && !g.panicked:
 		g.rt.Spoil("%s leaked, outlasting the stages by %v of virtual time:%s\n"+
 			"end a stage's goroutines when its input closes or its context ends, and a fake's with bubble.Cleanup",
 			show.Count(len(leaked), "goroutine"), g.Grace, leaked)

@@ -1,0 +1,2 @@
+// Package rillbatch tests a published library, github.com/destel/rill, unchanged.
+package rillbatch
