@@ -97,7 +97,7 @@ func TestUsersCompileOnlyWhatTheyAskFor(t *testing.T) {
 		"clock":          `^(testing|github\.com/[^s])`,
 		"testsink":       `^(testing|github\.com/[^s])`,
 		"harness/window": `^(testing|github\.com/[^s])`,
-		"harness":        `^(testing|flag)|onsi`,
+		"harness":        `^testing|onsi`,
 		"harness/bubble": `onsi`,
 		"fixtures":       `onsi`,
 		"matchers":       `ginkgo|beam|testify|protobuf`,

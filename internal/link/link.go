@@ -50,9 +50,14 @@ func Of(v any) Source {
 	return nil
 }
 
-// Pipeline is the Source of a whole harness.
+// Pipeline is the Source of a whole harness. Its steps return their failures,
+// so that a script can report them at its own line.
 type Pipeline interface {
 	Source
+	Advance(time.Duration) error
+	Checkpoint() error
+	Finish() error
+	Cancel() error
 	// Inputs lists the inputs in the order declared.
 	Inputs() []Input
 }

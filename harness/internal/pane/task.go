@@ -164,6 +164,6 @@ func bounds[K comparable, A any](slot *keyed.Slot[K, content[A]]) (start, end in
 func (t *task[K, L, R, A, O]) trace(kind trace.Kind, slot *keyed.Slot[K, content[A]], timing window.Timing) {
 	if run := t.Node.Runtime.Trace; run != nil {
 		start, end := bounds(slot)
-		run.Add(trace.Event{Kind: kind, Node: t.Node.ID, Key: show.Brief(slot.Key()), At: t.subtask.Watermark, Start: start, End: end, Timing: int(timing)})
+		run.Add(trace.Event{Kind: kind, Node: t.Node.ID, Key: show.Brief(slot.Key()), At: t.subtask.Watermark, Start: start, End: end, Timing: int(timing), Clock: !t.spec.EventTime()})
 	}
 }
