@@ -21,6 +21,7 @@ type Comparer struct {
 	metFuncs bool                        // the present comparison has come to two functions
 	loose    uint64                      // the present hash's share from values that have a rule
 	metRule  bool
+	guessing int // 0, or one more than the references followed inside a value that has a rule
 
 	options []cmp.Option
 	viaCmp  *viaCmp

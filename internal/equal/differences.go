@@ -64,6 +64,9 @@ func (d *differ) Report(r cmp.Result) {
 	}
 	found := Difference{After: d.agreed}
 	found.X, found.Y = path.Last().Values()
+	if d.via.atSchema(path) && found.X.IsValid() && found.Y.IsValid() {
+		found.X, found.Y = schemaName(found.X), schemaName(found.Y)
+	}
 	for _, step := range path {
 		switch step := step.(type) {
 		case cmp.StructField:

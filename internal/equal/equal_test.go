@@ -25,10 +25,7 @@ type parity int
 
 func (p parity) Cmp(q parity) int { return int(p%2 - q%2) }
 
-type node struct {
-	n    int8
-	next *node
-}
+type node struct{ next *node }
 
 // variants lists values of which some are equal in spite of their structure.
 func variants() []any {

@@ -75,6 +75,13 @@ func (c *Comparer) hashComposite(h uint64, s *step, p unsafe.Pointer) uint64 {
 	if v.IsNil() {
 		return Mix(h, math.MaxUint64)
 	}
+	if c.guessing > guessDepth {
+		return h
+	}
+	if c.guessing > 0 {
+		c.guessing++
+		defer func() { c.guessing-- }()
+	}
 	switch s.op {
 	case opPointer:
 		return c.hashElements(h, c.elem(s), v.UnsafePointer(), 1, true)
@@ -118,13 +125,19 @@ func (c *Comparer) hashMap(keys, values *plan, m reflect.Value) (sum uint64) {
 	return sum
 }
 
+// guessDepth is how far a likely hash looks into a value that has a rule. The
+// rule may be there to keep comparisons out of a large graph.
+const guessDepth = 4
+
 func (c *Comparer) hashByRule(h uint64, s *step, p unsafe.Pointer) uint64 {
 	r := s.rule
 	c.metRule = true
 	if r.text == nil {
 		sure, likely := r.parts(s.typ)
+		outer := c.guessing
+		c.guessing = max(outer, 1)
 		guess := c.hash(h, likely.steps, p)
-		c.loose += guess
+		c.loose, c.guessing = c.loose+guess, outer
 		return c.hash(h, sure.steps, p)
 	}
 	withText := Mix(h, maphash.String(c.seed, r.text(p)))

@@ -3,6 +3,7 @@ package equal
 import (
 	"bytes"
 	"reflect"
+	"strings"
 	"unsafe"
 )
 
@@ -94,8 +95,18 @@ func isBookkeeping(field string) bool {
 	return field == "state" || field == "sizeCache" || field == "XXX_raceDetectHookData"
 }
 
-// isSharedDescriptor reports whether x and y are one and the same part of a
-// schema, which is a large graph and not worth walking.
-func isSharedDescriptor(x, y reflect.Value) bool {
-	return x.Kind() == reflect.Interface && x.Type().PkgPath() == protoreflect && x.Comparable() && y.Comparable() && x.Equal(y)
+// isSchema reports whether t is an interface to a part of a schema.
+func isSchema(t reflect.Type) bool {
+	return t.Kind() == reflect.Interface && t.PkgPath() == protoreflect &&
+		(strings.HasSuffix(t.Name(), "Descriptor") || strings.HasSuffix(t.Name(), "Type"))
+}
+
+// schemaName stands in for a schema in a report.
+func schemaName(schema reflect.Value) reflect.Value {
+	if !schema.IsNil() {
+		if name := schema.MethodByName("FullName"); name.IsValid() {
+			return call(name)
+		}
+	}
+	return reflect.ValueOf(schema.Type().Name())
 }

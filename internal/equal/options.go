@@ -36,6 +36,7 @@ func (c *Comparer) cmp() *viaCmp {
 		v.user = slices.Concat(c.options, []cmp.Option{cmp.Exporter(func(reflect.Type) bool { return true })})
 		// First, because go-cmp asks no further once an option ignores a value.
 		v.all = slices.Concat([]cmp.Option{cmp.FilterPath(v.settled, cmp.Ignore())}, v.user)
+		v.all = append(v.all, cmp.FilterPath(v.atSchema, cmp.Comparer(func(x, y any) bool { return x == y })))
 		c.viaCmp = v
 	}
 	return c.viaCmp
@@ -101,7 +102,16 @@ func (v *viaCmp) settled(path cmp.Path) bool {
 		v.metFuncs = true
 		return v.skipFuncs && !v.claimed(x, y)
 	}
-	return isSharedDescriptor(x, y)
+	return false
+}
+
+// atSchema reports whether path ends at a schema that a message refers to.
+// That is compared by identity: it is a cyclic graph, too large to walk.
+func (v *viaCmp) atSchema(path cmp.Path) bool {
+	return isSchema(path.Last().Type()) && slices.ContainsFunc(path, func(step cmp.PathStep) bool {
+		r := v.ruleFor(step.Type())
+		return r != nil && r.message
+	})
 }
 
 func (s *structState) settles(parent cmp.PathStep, field cmp.StructField, probing bool) bool {

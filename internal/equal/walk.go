@@ -93,7 +93,7 @@ func (c *Comparer) walkMaps(p *plan, x, y reflect.Value) bool {
 		same := true
 		for key, value := range entries(x) {
 			other := y.MapIndex(key)
-			if !other.IsValid() && !key.Equal(key) {
+			if !other.IsValid() && !x.MapIndex(key).IsValid() {
 				panic(fmt.Sprintf("a %v has a key with NaN, which cannot be looked up", x.Type()))
 			}
 			same = other.IsValid() && c.walk(p.steps, address(value), address(other)) && same

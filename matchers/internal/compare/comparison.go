@@ -110,9 +110,9 @@ func (c *Comparison) wantText(w int) string { return c.describeWant(w, show.Brie
 
 func (c *Comparison) gotText(g int) string { return c.describeGot(g, show.Brief) }
 
-func (c *Comparison) describeWant(w int, print func(any) string) string {
+func (c *Comparison) describeWant(w int, text func(any) string) string {
 	if c.elements == nil {
-		return print(c.want.Value(w))
+		return text(c.want.Value(w))
 	}
 	e := &c.elements[w]
 	suffix := e.pins.suffix(e.stamp)
@@ -122,12 +122,12 @@ func (c *Comparison) describeWant(w int, print func(any) string) string {
 	if e.matcher != nil {
 		return matcherText(e.matcher) + suffix
 	}
-	return print(reflect.NewAt(c.got.Type(), e.value).Elem().Interface()) + suffix
+	return text(reflect.NewAt(c.got.Type(), e.value).Elem().Interface()) + suffix
 }
 
 // describeGot shows the facts that any element asks about.
-func (c *Comparison) describeGot(g int, print func(any) string) string {
-	return print(c.got.Value(g)) + c.pins.suffix(c.got.Stamp(g))
+func (c *Comparison) describeGot(g int, text func(any) string) string {
+	return text(c.got.Value(g)) + c.pins.suffix(c.got.Stamp(g))
 }
 
 func matcherText(matcher any) string {

@@ -68,7 +68,7 @@ func (c *Comparison) queues() (first, next []int32) {
 func (c *Comparison) explainOrder(w, g int) report.Report {
 	m := pairing.Propose(c.problem(false))
 	r := c.explainPairs(m, "unexpected")
-	if m.Size() == c.wants && m.Size() == c.gots {
+	if m.Size() == max(c.wants, c.gots) {
 		r.Headline += ", but in another order"
 	}
 	first := report.Difference{Want: report.Nothing, Got: report.Nothing}

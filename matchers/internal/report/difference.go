@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 
@@ -34,10 +35,26 @@ func Of(d equal.Difference, printer *show.Printer) Difference {
 		if !v.IsValid() {
 			return Nothing
 		}
+		if fromProtocmp(v) {
+			return fmt.Sprint(v.Interface())
+		}
 		out, _ := printer.Append(nil, v, nil)
 		return string(out)
 	}
 	return Difference{strings.TrimPrefix(where.String(), "."), text(d.X), text(d.Y)}
+}
+
+// fromProtocmp reports whether v is protocmp's form of a message, or a list of
+// them. Its structure leads to the whole schema, but it prints itself briefly.
+func fromProtocmp(v reflect.Value) bool {
+	if v.Kind() == reflect.Interface && !v.IsNil() {
+		v = v.Elem()
+	}
+	t := v.Type()
+	if t.Kind() == reflect.Slice || t.Kind() == reflect.Map && t.Name() == "" {
+		t = t.Elem()
+	}
+	return t.PkgPath() == "google.golang.org/protobuf/testing/protocmp"
 }
 
 // String returns one line. Long texts are cut around the place where they
