@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/streamtest/streamtest/internal/grow"
 	"github.com/streamtest/streamtest/internal/link"
 )
 
@@ -58,6 +59,9 @@ func (l *Log[T]) Publish(w *Writer[T]) {
 }
 
 func (l *Log[T]) publishLocked(w *Writer[T]) {
+	if room := cap(l.runs) - len(l.runs); len(w.sealed) > room {
+		l.runs = slices.Grow(l.runs, max(len(w.sealed)+1, len(l.runs)))
+	}
 	for i, run := range w.sealed {
 		l.appendLocked(w, run)
 		w.sealed[i], w.continues = Run[T]{}, false
@@ -79,7 +83,7 @@ func (l *Log[T]) appendLocked(w *Writer[T], run Run[T]) {
 		tail.Entries = tail.Entries[:len(tail.Entries)+len(run.Entries)]
 		return
 	}
-	l.runs, l.last = append(l.runs, run), w
+	l.runs, l.last = grow.Append(l.runs, run), w
 }
 
 // Len counts the published records.

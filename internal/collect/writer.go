@@ -1,5 +1,7 @@
 package collect
 
+import "github.com/streamtest/streamtest/internal/grow"
+
 // Chunks double from the first size to the last: a tiny test allocates little,
 // and a large one never copies what it has collected.
 const (
@@ -33,7 +35,7 @@ func (w *Writer[T]) Port(subtask int) func(T, Stamp) {
 
 func (w *Writer[T]) startRun(origin *Origin, subtask int) {
 	if run := w.open(); len(run.Entries) > 0 {
-		w.sealed = append(w.sealed, run)
+		w.sealed = grow.Append(w.sealed, run)
 	} else if len(w.sealed) == 0 {
 		w.continues = false
 	}

@@ -28,7 +28,7 @@ type InputStep interface {
 	Replay()
 }
 
-// Holding reports whether input steps must go through Hold, one for each record.
+// Holding reports whether input steps must go through Hold.
 func (rt *Runtime) Holding() bool { return rt.scheduler != nil }
 
 func (rt *Runtime) holdSteps() {

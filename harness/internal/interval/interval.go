@@ -3,10 +3,10 @@ package interval
 
 import (
 	"github.com/streamtest/streamtest/harness/internal/flow"
-	"github.com/streamtest/streamtest/harness/internal/grow"
 	"github.com/streamtest/streamtest/harness/internal/keyed"
 	"github.com/streamtest/streamtest/harness/internal/timers"
 	"github.com/streamtest/streamtest/harness/internal/windowing"
+	"github.com/streamtest/streamtest/internal/grow"
 )
 
 // Join pairs each record with those of the other input whose time is near its own.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/streamtest/streamtest/harness/internal/deepcopy"
 	"github.com/streamtest/streamtest/harness/internal/flow"
-	"github.com/streamtest/streamtest/harness/internal/grow"
 	"github.com/streamtest/streamtest/harness/internal/timers"
+	"github.com/streamtest/streamtest/internal/grow"
 	"github.com/streamtest/streamtest/internal/show"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/streamtest/streamtest/harness/internal/flow"
-	"github.com/streamtest/streamtest/harness/internal/grow"
+	"github.com/streamtest/streamtest/internal/grow"
 	"github.com/streamtest/streamtest/internal/millis"
 )
 

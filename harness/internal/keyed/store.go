@@ -4,8 +4,8 @@ package keyed
 
 import (
 	"github.com/streamtest/streamtest/harness/internal/flow"
-	"github.com/streamtest/streamtest/harness/internal/grow"
 	"github.com/streamtest/streamtest/harness/internal/timers"
+	"github.com/streamtest/streamtest/internal/grow"
 	"github.com/streamtest/streamtest/internal/show"
 )
 
@@ -24,7 +24,8 @@ type Slot[K comparable, V any] struct {
 	ID          int64
 	Value       V
 	left, right *Slot[K, V]
-	cell        *Cell[K, V]
+	cell        *Cell[K, V] // nil once removed
+	next        *Slot[K, V] // what After last returned; it may have been reused since
 	timers      timers.Set[*Slot[K, V]]
 }
 
@@ -125,6 +126,16 @@ func (st *Store[K, V]) Slot(c *Cell[K, V], id int64) (slot *Slot[K, V], created 
 	return st.findOrInsert(c, id)
 }
 
+// After is Slot for a walk that goes through a key's slots in the same order
+// again and again, as through sliding windows. previous is the last it met.
+func (st *Store[K, V]) After(previous *Slot[K, V], id int64) (slot *Slot[K, V], created bool) {
+	if slot = previous.next; slot == nil || slot.ID != id || slot.cell != previous.cell {
+		slot, created = st.findOrInsert(previous.cell, id)
+		previous.next = slot
+	}
+	return slot, created
+}
+
 func (st *Store[K, V]) findOrInsert(c *Cell[K, V], id int64) (*Slot[K, V], bool) {
 	if c.root != nil {
 		if c.root = splay(c.root, id); c.root.ID == id {
@@ -142,5 +153,6 @@ func (st *Store[K, V]) findOrInsert(c *Cell[K, V], id int64) (*Slot[K, V], bool)
 func (st *Store[K, V]) Remove(slot *Slot[K, V]) {
 	st.DeleteTimers(slot)
 	slot.cell.remove(slot)
+	slot.cell = nil
 	st.slots.Put(slot)
 }

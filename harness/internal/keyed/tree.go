@@ -84,8 +84,9 @@ func (c *Cell[K, V]) AtOrAfter(id int64) *Slot[K, V] {
 	return t.right
 }
 
-// Only returns the slot of a cell that never has two, or nil. c may be nil.
-func (c *Cell[K, V]) Only() *Slot[K, V] {
+// Recent returns the slot that was last looked up or one beside it, or nil if
+// there is none. c may be nil.
+func (c *Cell[K, V]) Recent() *Slot[K, V] {
 	if c == nil {
 		return nil
 	}

@@ -4,11 +4,11 @@ import (
 	"fmt"
 
 	"github.com/streamtest/streamtest/harness/internal/flow"
-	"github.com/streamtest/streamtest/harness/internal/grow"
 	"github.com/streamtest/streamtest/harness/internal/keyed"
 	"github.com/streamtest/streamtest/harness/internal/timers"
 	"github.com/streamtest/streamtest/harness/internal/windowing"
 	"github.com/streamtest/streamtest/harness/window"
+	"github.com/streamtest/streamtest/internal/grow"
 	"github.com/streamtest/streamtest/internal/millis"
 	"github.com/streamtest/streamtest/internal/show"
 )

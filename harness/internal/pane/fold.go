@@ -3,8 +3,8 @@ package pane
 import (
 	"fmt"
 
-	"github.com/streamtest/streamtest/harness/internal/grow"
 	"github.com/streamtest/streamtest/harness/window"
+	"github.com/streamtest/streamtest/internal/grow"
 )
 
 // Fold is what makes one kind of window operator: how records of the left and

@@ -8,12 +8,12 @@ import (
 // session returns the window for a record at start, after merging all that its
 // own overlaps or touches, and whether that window is new or has grown. It is
 // nil if it would already be closed.
-func (t *task[K, L, R, A, O]) session(cell *keyed.Cell[K, content[A]], start, watermark int64) (*keyed.Slot[K, content[A]], bool) {
+func (t *task[K, L, R, A, O]) session(cell *keyed.Cell[K, content[A]], start int64) (*keyed.Slot[K, content[A]], bool) {
 	end := start + t.gap()
 	touches := func(slot *keyed.Slot[K, content[A]]) bool { return slot != nil && slot.Value.last+1 >= start }
 	slot := cell.AtOrBefore(end)
 	if !touches(slot) {
-		if t.closed(end-1, watermark) {
+		if t.closed(end - 1) {
 			return nil, false
 		}
 		slot, _ = t.store.Slot(cell, start)

@@ -10,6 +10,7 @@ import (
 	"github.com/streamtest/streamtest/harness/internal/windowing"
 	"github.com/streamtest/streamtest/harness/window"
 	"github.com/streamtest/streamtest/internal/collect"
+	"github.com/streamtest/streamtest/internal/grow"
 	"github.com/streamtest/streamtest/internal/millis"
 	"github.com/streamtest/streamtest/internal/show"
 )
@@ -31,6 +32,7 @@ type task[K comparable, L, R, A, O any] struct {
 	// The last firing, which the next key's mostly repeats.
 	origin     *collect.Origin
 	start, end time.Time
+	origins    grow.Slab[collect.Origin]
 }
 
 func newTask[K comparable, L, R, A, O any](o *operator[K, L, R, A, O], s *flow.Subtask) *task[K, L, R, A, O] {
@@ -135,7 +137,7 @@ func (t *task[K, L, R, A, O]) fire(slot *keyed.Slot[K, content[A]], timing windo
 	p := &slot.Value
 	origin := collect.Origin{Timing: int(timing), Firing: p.firings}
 	if origin.Start, origin.End = bounds(slot); t.origin == nil || *t.origin != origin {
-		t.origin = new(collect.Origin)
+		t.origin = &t.origins.Take(1)[0]
 		*t.origin, t.start, t.end = origin, millis.Time(origin.Start), millis.Time(origin.End)
 	}
 	t.trace(trace.Fired, slot, timing)

@@ -122,7 +122,7 @@ func (o *Operator[K, S, O]) Explain(r *flow.Report) {
 
 // State reads a key's state without refreshing it.
 func (o *Operator[K, S, O]) State(key K) (value S, ok bool) {
-	if slot := o.states.Find(key).Only(); slot != nil && o.alive(&slot.Value) {
+	if slot := o.states.Find(key).Recent(); slot != nil && o.alive(&slot.Value) {
 		return slot.Value.value, true
 	}
 	return value, false

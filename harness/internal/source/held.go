@@ -37,44 +37,50 @@ func (s *heldStep[T]) describe(step string) string {
 	return name + ": " + step
 }
 
-type heldRecord[T any] struct {
+// heldRecords is one record if the run is explored or recorded, and otherwise
+// all that a step sent to the partition.
+type heldRecords[T any] struct {
 	heldStep[T]
-	value [1]T
-	at    int64
-	was   string // how it printed when sent, if records are watched
-	spare []T    // a deep copy, if it may be replayed
+	values []T
+	first  [1]T
+	at     int64
+	was    string // how the record printed when sent, if records are watched
+	spare  []T    // a deep copy, if they may be replayed
 }
 
-func (in *Input[T]) holdRecord(p *partition[T], at int64, v T) {
-	r := &heldRecord[T]{heldStep: heldStep[T]{in: in, p: p}, value: [1]T{v}, at: at}
+func (in *Input[T]) holdRecords(p *partition[T], at int64, values []T) {
+	r := &heldRecords[T]{heldStep: heldStep[T]{in: in, p: p}, at: at}
+	r.values = append(r.first[:0], values...)
 	if flow.Watches[T](in.Node.Runtime) {
-		r.was = show.Value(v)
+		r.was = show.Value(values[0])
 	}
 	r.hold(r)
 }
 
-func (r *heldRecord[T]) Deliver() {
+func (r *heldRecords[T]) Deliver() {
 	if r.was != "" {
-		r.in.Node.Unchanged(r.value[0], r.was)
+		r.in.Node.Unchanged(r.values[0], r.was)
 	}
 	if r.in.Node.Delivering(r) && r.in.mutable() {
 		// A record is not state: one that cannot be copied is replayed as it is.
-		r.spare, _ = deepcopy.Slice[T, int](r.value[:], nil)
+		r.spare, _ = deepcopy.Slice[T, int](r.values, nil)
 	}
-	r.in.deliver(r.p, r.at, r.value[:])
+	r.in.deliver(r.p, r.at, r.values)
 }
 
-// Replay sends the record as it was first sent, as a broker would. That is the
+// Replay sends each record as it was first sent, as a broker would. That is the
 // same pointer as long as nothing has changed what it points to.
-func (r *heldRecord[T]) Replay() {
-	values := r.value[:]
-	if r.spare != nil && !reflect.DeepEqual(values, r.spare) {
-		values, _ = deepcopy.Slice[T, int](r.spare, nil)
+func (r *heldRecords[T]) Replay() {
+	for i := range r.spare {
+		if !reflect.DeepEqual(r.values[i:i+1], r.spare[i:i+1]) {
+			fresh, _ := deepcopy.Slice[T, int](r.spare[i:i+1], nil)
+			r.values[i] = fresh[0]
+		}
 	}
-	r.in.deliver(r.p, r.at, values)
+	r.in.deliver(r.p, r.at, r.values)
 }
 
-func (r *heldRecord[T]) String() string { return r.describe(flow.DescribeRecord(r.value[0], r.at)) }
+func (r *heldRecords[T]) String() string { return r.describe(flow.DescribeRecord(r.values[0], r.at)) }
 
 // mutable reports whether a record can change after it is sent.
 func (in *Input[T]) mutable() bool {

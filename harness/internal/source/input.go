@@ -134,19 +134,21 @@ func (in *Input[T]) step(verb string, partition int, signal valve.Signal) error 
 
 func (in *Input[T]) send(partition int, at int64, values []T) {
 	rt := in.Node.Runtime
-	if !rt.Holding() && (partition != link.AllPartitions || len(in.partitions) == 1) {
-		in.deliver(in.open(max(partition, 0)), at, values)
-		return
+	dealing := partition == link.AllPartitions && len(in.partitions) > 1
+	size := len(values)
+	if dealing || rt.Explorer != nil || rt.Trace != nil {
+		size = 1
 	}
-	for i := range values {
-		index := partition
-		if index == link.AllPartitions {
-			index, in.turn = in.turn, (in.turn+1)%len(in.partitions)
+	for ; len(values) > 0; values = values[size:] {
+		if dealing {
+			if partition, in.turn = in.turn, in.turn+1; in.turn == len(in.partitions) {
+				in.turn = 0
+			}
 		}
-		if p := in.open(index); rt.Holding() {
-			in.holdRecord(p, at, values[i])
+		if p := in.open(max(partition, 0)); rt.Holding() {
+			in.holdRecords(p, at, values[:size])
 		} else {
-			in.deliver(p, at, values[i:i+1])
+			in.deliver(p, at, values[:size])
 		}
 	}
 	rt.Release()

@@ -3,7 +3,7 @@ package timers
 import (
 	"slices"
 
-	"github.com/streamtest/streamtest/harness/internal/grow"
+	"github.com/streamtest/streamtest/internal/grow"
 )
 
 // queue orders timers at a constant cost each when they are set in order, as
