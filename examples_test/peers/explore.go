@@ -33,5 +33,5 @@ func exploreRows(b *bench) []row {
 		return outputs
 	})
 	b.agree("outputs of the explored test", schedules*len(want), explored, plain)
-	return []row{{sprintf("`Explore`, one of %d schedules of a 20-record test", schedules), explored.per(schedules), plain.per(schedules), within(3)}}
+	return []row{{sprintf("`Explore`, one of %d schedules of a 20-record test", schedules), explored.per(schedules), plain.per(schedules), within3x()}}
 }

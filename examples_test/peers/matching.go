@@ -65,7 +65,7 @@ func matchingRows(b *bench) []row {
 			spoil:    func(r *flat) { r.Cents++ },
 			less:     func(a, b flat) bool { return a.ID < b.ID },
 			counting: counting("counting in a map", func(r flat) flat { return r }),
-			overDiff: timesAsFast(30), overCounts: within(3),
+			overDiff: timesAsFast(30), overCounts: within3x(),
 		}.rows(b),
 		shape[nested]{
 			name:     "structs with a slice, a map and a time",

@@ -74,7 +74,7 @@ func TestTable(t *testing.T) {
 	}
 	got := table([]row{
 		against(9000, timesAsFast(3)), against(8900, timesAsFast(3)),
-		against(1000, within(3)), against(990, within(3)),
+		against(1000, within3x()), against(990, within3x()),
 		against(3100, faster()), against(3000, faster()),
 		against(6*time.Second, target{}),
 	})
