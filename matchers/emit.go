@@ -7,9 +7,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/streamtest/streamtest/internal/actual"
+	"github.com/streamtest/streamtest/internal/report"
 	"github.com/streamtest/streamtest/internal/show"
 	"github.com/streamtest/streamtest/matchers/internal/compare"
-	"github.com/streamtest/streamtest/matchers/internal/report"
 )
 
 // EmitInAnyOrder matches an output of exactly these records, with duplicates

@@ -2,19 +2,21 @@ package golden
 
 import (
 	"strings"
+
+	"github.com/streamtest/streamtest/internal/report"
 )
 
 // maxDifferences is the most parts in which a near miss may differ.
 const maxDifferences = 3
 
 // parts splits a record's line into its innermost fields and elements, such as
-// `Amount: 100`, and then its time, such as `time 5s`.
+// `Amount: 100`, and then its time, such as `time: 5s`.
 func parts(line string) []string {
 	var list []string
 	time := "no time"
 	if hasTime(line) {
 		at := strings.LastIndex(line, timeMark)
-		line, time = line[:at], "time "+line[at+len(timeMark):]
+		line, time = line[:at], "time: "+line[at+len(timeMark):]
 	}
 	start, quoted := 0, false
 	for i := 0; i < len(line); i++ {
@@ -74,12 +76,16 @@ func nearest(want []string, candidates [][]string) int {
 func isBracket(part string) bool { return strings.ContainsAny(part[len(part)-1:], "{}[]") }
 
 // differences lists the parts in which a near miss differs.
-func differences(want, got []string) string {
-	var list []string
+func differences(want, got []string) (list []report.Difference) {
 	for i := range want {
-		if want[i] != got[i] {
-			list = append(list, clipAt(got[i], want[i])+" instead of "+clipAt(want[i], got[i]))
+		if want[i] == got[i] {
+			continue
 		}
+		d := report.Difference{Where: "value", Want: want[i], Got: got[i]}
+		if name, _, named := strings.Cut(want[i], ": "); named && strings.Count(name, `"`)%2 == 0 && strings.HasPrefix(got[i], name+": ") {
+			d = report.Difference{Where: name, Want: want[i][len(name)+2:], Got: got[i][len(name)+2:]}
+		}
+		list = append(list, d)
 	}
-	return strings.Join(list, "; ")
+	return list
 }

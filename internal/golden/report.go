@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/streamtest/streamtest/internal/report"
 	"github.com/streamtest/streamtest/internal/show"
 )
 
@@ -42,59 +43,49 @@ func (m *Mismatch) describe(w wording) string {
 		fmt.Fprintf(&b, " (- %s, + %s)", w.missing, w.unexpected)
 		writeDiff(&b, m.want, m.got.lines)
 	} else {
-		writeLists(&b, missing, unexpected, w)
+		b.WriteString(lists(missing, unexpected, w).String())
 	}
 	return b.String()
 }
 
-// writeLists lists the first lines of each kind, a near miss as one entry.
-func writeLists(b *strings.Builder, missing, unexpected []counted, w wording) {
-	width := len(w.missing)
-	if len(unexpected) > 0 {
-		width = max(width, len(w.unexpected))
-	}
-	entry := func(label string, c counted, unlike string) {
-		fmt.Fprintf(b, "\n  %-*s  %s", width, label, clipAt(c.line, unlike))
-		if c.n > 1 {
-			fmt.Fprintf(b, " (%d times)", c.n)
-		}
-	}
-	more := func(label string, rest []counted) {
-		n := 0
-		for _, c := range rest {
-			n += c.n
-		}
-		if n > 0 {
-			fmt.Fprintf(b, "\n  … and %d more %s", n, label)
-		}
-	}
-
+// lists has the first lines of each kind, and a near miss as one entry.
+func lists(missing, unexpected []counted, w wording) (r report.Report) {
 	candidates := make([][]string, min(len(unexpected), maxPaired))
 	for i := range candidates {
 		candidates[i] = parts(unexpected[i].line)
 	}
-	listed := min(len(missing), maxListed)
-	for _, c := range missing[:listed] {
-		entry(w.missing, c, "")
-		want := parts(c.line)
+	listed := missing[:min(len(missing), maxListed)]
+	lacking := report.List{Label: w.missing, Omitted: total(missing[len(listed):])}
+	for _, c := range listed {
+		entry, want := report.Entry{Text: clip(c.line), Count: c.n}, parts(c.line)
 		if i := nearest(want, candidates); i >= 0 && unexpected[i].n == c.n {
-			fmt.Fprintf(b, "\n  %-*s  the same with %s", width, w.unexpected, differences(want, candidates[i]))
+			r.NearMisses = append(r.NearMisses, report.NearMiss{Entry: entry, Differences: differences(want, candidates[i])})
 			unexpected, candidates = slices.Delete(unexpected, i, i+1), slices.Delete(candidates, i, i+1)
+		} else {
+			lacking.Entries = append(lacking.Entries, entry)
 		}
 	}
-	more(w.missing, missing[listed:])
 	shown := min(len(unexpected), maxListed)
+	extra := report.List{Label: w.unexpected, Omitted: total(unexpected[shown:])}
 	for _, c := range unexpected[:shown] {
 		// Clipping must not make it look like a missing line.
 		unlike := ""
-		for _, m := range missing[:listed] {
+		for _, m := range listed {
 			if clip(m.line) == clip(c.line) {
 				unlike = m.line
 			}
 		}
-		entry(w.unexpected, c, unlike)
+		extra.Entries = append(extra.Entries, report.Entry{Text: clipAt(c.line, unlike), Count: c.n})
 	}
-	more(w.unexpected, unexpected[shown:])
+	r.Lists = []report.List{lacking, extra}
+	return r
+}
+
+func total(lines []counted) (n int) {
+	for _, c := range lines {
+		n += c.n
+	}
+	return n
 }
 
 // clip shortens a long line.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/streamtest/streamtest/internal/actual"
 	"github.com/streamtest/streamtest/internal/equal"
+	"github.com/streamtest/streamtest/internal/report"
 	"github.com/streamtest/streamtest/internal/show"
-	"github.com/streamtest/streamtest/matchers/internal/report"
 )
 
 // Comparison is one output with the elements expected of it. It is for one goroutine.

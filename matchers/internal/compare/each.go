@@ -3,9 +3,9 @@ package compare
 import (
 	"fmt"
 
+	"github.com/streamtest/streamtest/internal/report"
 	"github.com/streamtest/streamtest/internal/show"
 	"github.com/streamtest/streamtest/matchers/internal/pairing"
-	"github.com/streamtest/streamtest/matchers/internal/report"
 )
 
 // Each holds if there are records and all match the one element.

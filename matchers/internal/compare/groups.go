@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/streamtest/streamtest/internal/actual"
-	"github.com/streamtest/streamtest/matchers/internal/report"
+	"github.com/streamtest/streamtest/internal/report"
 )
 
 // listed is the most distinct records that a report lists under one label.

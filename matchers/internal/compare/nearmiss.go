@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/streamtest/streamtest/internal/report"
 	"github.com/streamtest/streamtest/internal/show"
-	"github.com/streamtest/streamtest/matchers/internal/report"
 )
 
 // Bounds on a report's work and length.
@@ -100,7 +100,7 @@ func (c *Comparison) examine(pair *candidate, printer *show.Printer) (beginAlike
 		differences, agreed := c.equal.Differences(value, c.got.Pointer(g))
 		pair.agreed, pair.differences = agreed, make([]report.Difference, len(differences))
 		for i, d := range differences[:min(len(differences), report.MaxDifferences)] {
-			pair.differences[i] = report.Of(d, printer)
+			pair.differences[i] = inWords(d, printer)
 		}
 		beginAlike = len(differences) == 0 || differences[0].After > 0
 	} else if c.matchValue(w, g) {

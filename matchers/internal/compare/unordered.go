@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/streamtest/streamtest/internal/report"
 	"github.com/streamtest/streamtest/matchers/internal/pairing"
-	"github.com/streamtest/streamtest/matchers/internal/report"
 )
 
 var errNoWants = errors.New("with no expected elements it could never fail")

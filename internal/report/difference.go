@@ -1,13 +1,6 @@
 package report
 
-import (
-	"fmt"
-	"reflect"
-	"strings"
-
-	"github.com/streamtest/streamtest/internal/equal"
-	"github.com/streamtest/streamtest/internal/show"
-)
+import "strings"
 
 // Difference is two texts, of any length, for what was expected and what was found.
 type Difference struct {
@@ -17,45 +10,6 @@ type Difference struct {
 
 // Nothing stands for the side of a difference that is absent.
 const Nothing = "nothing"
-
-// Of puts a difference between an expected and an actual value into words.
-func Of(d equal.Difference, printer *show.Printer) Difference {
-	var where strings.Builder
-	for _, step := range d.Path {
-		if step.Field != "" {
-			where.WriteString("." + step.Field)
-		} else {
-			where.WriteString("[" + show.Brief(step.Key) + "]")
-		}
-	}
-	if where.Len() == 0 {
-		where.WriteString("value")
-	}
-	text := func(v reflect.Value) string {
-		if !v.IsValid() {
-			return Nothing
-		}
-		if fromProtocmp(v) {
-			return fmt.Sprint(v.Interface())
-		}
-		out, _ := printer.Append(nil, v, nil)
-		return string(out)
-	}
-	return Difference{strings.TrimPrefix(where.String(), "."), text(d.X), text(d.Y)}
-}
-
-// fromProtocmp reports whether v is protocmp's form of a message, or a list of
-// them. Its structure leads to the whole schema, but it prints itself briefly.
-func fromProtocmp(v reflect.Value) bool {
-	if v.Kind() == reflect.Interface && !v.IsNil() {
-		v = v.Elem()
-	}
-	t := v.Type()
-	if t.Kind() == reflect.Slice || t.Kind() == reflect.Map && t.Name() == "" {
-		t = t.Elem()
-	}
-	return t.PkgPath() == "google.golang.org/protobuf/testing/protocmp"
-}
 
 // String returns one line. Long texts are cut around the place where they
 // part, and texts that do not part are printed once, with a reason.

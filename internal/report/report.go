@@ -43,10 +43,13 @@ const (
 	differencesAmidst = 3
 )
 
-// Render returns the report's lines, without a final newline, under a matcher's name.
-func (r Report) Render(name string) string {
+// Render returns the report under a matcher's name.
+func (r Report) Render(name string) string { return name + ": " + r.String() }
+
+// String returns the report's lines, without a final newline.
+func (r Report) String() string {
 	var b strings.Builder
-	b.WriteString(name + ": " + r.Headline)
+	b.WriteString(r.Headline)
 	width := r.labelWidth()
 	line := func(label, text string) { fmt.Fprintf(&b, "\n  %-*s  %s", width, label, text) }
 
