@@ -59,17 +59,17 @@ var _ = Describe("the fraud rule", func() {
 	})
 
 	DescribeTable("after a tiny charge on ann's card at 0s",
-		func(next fraud.Charge, want int) {
+		func(next fraud.Charge, want ...fraud.Alert) {
 			alerts := harness.Collect(rule)
 			charges.Send(charge("ann", 50, 0), next)
 			charges.Close()
-			Expect(alerts).To(EmitCount(want))
+			Expect(alerts).To(EmitInOrder(want...))
 		},
-		Entry("alerts at the end of the span", charge("ann", 90_000, fraud.Span), 1),
-		Entry("lets a later charge pass", charge("ann", 90_000, fraud.Span+time.Millisecond), 0),
-		Entry("lets an earlier charge pass", charge("ann", 90_000, -time.Second), 0),
-		Entry("lets a modest charge pass", charge("ann", fraud.Large, time.Second), 0),
-		Entry("lets another card pass", charge("bob", 90_000, time.Second), 0),
+		Entry("alerts at the end of the span", charge("ann", 90_000, fraud.Span), fraud.Alert{Card: "ann", Cents: 90_000}),
+		Entry("lets a later charge pass", charge("ann", 90_000, fraud.Span+time.Millisecond)),
+		Entry("lets an earlier charge pass", charge("ann", 90_000, -time.Second)),
+		Entry("lets a modest charge pass", charge("ann", fraud.Large, time.Second)),
+		Entry("lets another card pass", charge("bob", 90_000, time.Second)),
 	)
 
 	It("sets a late charge aside", func() {
