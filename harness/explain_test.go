@@ -117,3 +117,13 @@ func TestTranscript(t *testing.T) {
 	h.Finish()
 	fixtures.Golden(t, "testdata/transcript.golden", h.Transcript())
 }
+
+func TestAMisspeltSideOutputAndStateThatCannotExpireAreExplained(t *testing.T) {
+	h := harness.New(t)
+	p := harness.Process(byKey(harness.Elements(h, item{})), func(c *counter, v item) error {
+		harness.Side[item]("late").Emit(c, v)
+		return nil
+	}, nil).TimeToLive(time.Hour)
+	harness.Collect(harness.SideOutput(p, harness.Side[item]("Late")))
+	NewWithT(t).Expect(h.Explain()).To(And(ContainSubstring(`discarded 1 record for the side output "late"`), ContainSubstring("only Advance moves")))
+}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -82,6 +83,45 @@ func TestExploreVariesWhatProductionDoesAndNothingElse(t *testing.T) {
 			out := harness.Collect(alarms(in, harness.ProcessingTimer))
 			in.Send(item{"a", 5}, item{"b", 5})
 			h.Advance(5 * ms)
+			return out.Values()
+		}},
+		{"and what they emit interleaves", 2, []string{"[a A b B]", "[a b A B]", "[a b B A]", "[b B a A]", "[b a A B]", "[b a B A]"}, func(h *harness.Harness) any {
+			in := harness.Source[item](h, "in")
+			out := harness.Collect(harness.FlatMap(alarms(in, harness.ProcessingTimer), func(v item, emit func(string)) { twice(v.Key, emit) }))
+			in.Send(item{"a", 5}, item{"b", 5})
+			h.Advance(5 * ms)
+			return out.Values()
+		}},
+		{"inputs that Finish ends race", 1, []string{"[{a 1} {b 2}]", "[{b 2} {a 1}]"}, func(h *harness.Harness) any {
+			a, b := harness.Source[item](h, "a"), harness.Source[item](h, "b")
+			out := harness.Collect(harness.Union(tumble(a), tumble(b)))
+			a.SendAt(at(1), item{"a", 1})
+			b.SendAt(at(1), item{"b", 2})
+			h.Finish()
+			return out.Values()
+		}},
+		{"a replay races anew", 1, []string{"[1 2 1 2]", "[1 2 2 1]", "[2 1 1 2]", "[2 1 2 1]"}, func(h *harness.Harness) any {
+			a, b := two(h)
+			out := harness.Collect(harness.Union[string](a, b))
+			h.Checkpoint()
+			a.Send("1")
+			b.Send("2")
+			h.Crash()
+			return out.Values()
+		}},
+		{"steps after a failure in Try are never taken", 1, []string{"[1 2 3 5]"}, func(h *harness.Harness) any {
+			in, once := harness.Source[int](h, "in"), sync.Once{}
+			out := harness.CollectCommitted(harness.Filter(in, func(n int) bool {
+				if n == 2 {
+					once.Do(func() { panic("once") })
+				}
+				return true
+			}))
+			h.Checkpoint()
+			_ = h.Try(func() { in.Send(1); in.Send(2, 3); in.Send(4); in.Close() })
+			h.Crash()
+			in.Send(5)
+			h.Finish()
 			return out.Values()
 		}},
 		{"a key keeps its order", 2, []string{"[{a 1} {a 3} {b 7}]", "[{a 1} {b 7} {a 3}]", "[{b 7} {a 1} {a 3}]"}, func(h *harness.Harness) any {
@@ -227,13 +267,17 @@ func TestABodyMustUseItsOwnT(t *testing.T) {
 
 func TestExploreCatchesARecordChangedAfterItWasEmitted(t *testing.T) {
 	g := NewWithT(t)
+	numbers := make([]int, 101)
+	for i := range numbers {
+		numbers[i] = i + 1
+	}
 	through := func(build func(in harness.Stream[int]) harness.Stream[*item]) string {
-		return explored(func(t harness.TB) { harness.Run(t, []int{1, 2, 3, 4}, build) }).Failure()
+		return explored(func(t harness.TB) { harness.Run(t, numbers, build) }).Failure()
 	}
 	g.Expect(through(func(in harness.Stream[int]) harness.Stream[*item] {
-		var pool [3]item
-		return harness.Map(in, func(n int) *item { pool[n%3].N = n; return &pool[n%3] }, harness.Name("pooled"))
-	})).To(And(ContainSubstring(`map "pooled": a record was changed after it was emitted`), ContainSubstring("N: 1}"), ContainSubstring("N: 4}")))
+		var pool [100]item
+		return harness.Map(in, func(n int) *item { pool[n%100].N = n; return &pool[n%100] }, harness.Name("pooled"))
+	})).To(And(ContainSubstring(`map "pooled": a record was changed after it was emitted`), ContainSubstring("N: 1}"), ContainSubstring("N: 101}")))
 	g.Expect(through(func(in harness.Stream[int]) harness.Stream[*item] {
 		return harness.FlatMap(in, func(n int, emit func(*item)) { v := &item{}; emit(v); v.N = n }, harness.Name("late"))
 	})).To(ContainSubstring(`flatmap "late": a record was changed`))
@@ -256,4 +300,29 @@ func TestExploreCanCrashBetweenAnyTwoSteps(t *testing.T) {
 	sound := counting(func(in harness.Stream[item]) harness.Stream[item] { return harness.Process(byKey(in), count, nil) })
 	g.Expect(sound.Failures).To(BeEmpty())
 	g.Expect(sound.Log()).To(ContainSubstring("ran 15 schedules and passed; those were all"), "none, or a checkpoint at one of 4 places with or without a crash at or after it")
+}
+
+func TestExploreCrashesBeforeStepsOnTheHarnessToo(t *testing.T) {
+	for _, next := range []func(*harness.Harness){(*harness.Harness).Checkpoint, func(h *harness.Harness) { h.Advance(ms) }} {
+		got := explored(func(t harness.TB) {
+			h, writes := harness.New(t), 0
+			in := harness.Source[int](h, "in")
+			harness.ForEach(in, func(int) { writes++ })
+			in.Send(1)
+			next(h)
+			NewWithT(t).Expect(writes).To(Equal(1))
+		}, harness.Crashes())
+		NewWithT(t).Expect(got.Failure()).To(ContainSubstring(". crash"))
+	}
+}
+
+func TestExploreCatchesAWriteToTheBroadcastMap(t *testing.T) {
+	type rules map[string]int
+	got := explored(func(t harness.TB) {
+		h := harness.New(t)
+		harness.BroadcastProcess(byKey(harness.Elements(h, item{"a", 1})), harness.Elements(h, 1),
+			func(_ *counter, r rules, v item) error { r[v.Key]++; return nil }, func(rules, int) error { return nil }, nil)
+		h.Finish()
+	})
+	NewWithT(t).Expect(got.Failure()).To(ContainSubstring("the broadcast map was changed outside onRule"))
 }

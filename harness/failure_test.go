@@ -172,6 +172,16 @@ func TestAFailingFunctionIsNamedWithItsKeyAndRecord(t *testing.T) {
 	}
 }
 
+func TestAPanicCannotBeRecoveredUpstream(t *testing.T) {
+	err := harness.Execute(func(h *harness.Harness) {
+		harness.Map(harness.FlatMap(harness.Elements(h, 0), func(n int, emit func(int)) {
+			defer func() { _ = recover() }()
+			emit(n)
+		}), func(n int) int { return 1 / n }, harness.Name("divide"))
+	})
+	NewWithT(t).Expect(err).To(MatchError(ContainSubstring(`map "divide", on record 0: it panicked`)))
+}
+
 func TestAPanicShowsWhereItHappened(t *testing.T) {
 	var line string
 	err := harness.Execute(func(h *harness.Harness) {

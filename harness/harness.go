@@ -40,8 +40,13 @@ func New(t TB, opts ...Option) *Harness {
 		drawLast(t, rt, s.picture)
 	}
 	t.Cleanup(func() {
-		t.Helper()
-		if err := rt.End(); err != nil {
+		why, err := rt.End()
+		if why != "" {
+			t.Helper()
+			t.Logf("%s", why)
+		}
+		if err != nil {
+			t.Helper()
 			t.Errorf("%v", err)
 		}
 	})

@@ -29,31 +29,37 @@ type Partition[T any] struct{ steps[T] }
 
 // Source adds an input. Its name stands for it in failures and scripts.
 func Source[T any](h *Harness, name string) *Input[T] {
-	h.rt.T.Helper()
-	return newInput[T](h.rt.NewNode("input", 1, []flow.Option{flow.Name(name)}))
+	n := h.rt.NewNode("input", 1, []flow.Option{flow.Name(name)})
+	in, err := newInput[T](n)
+	if err != nil {
+		n.Runtime.T.Helper()
+		n.Refuse(err)
+	}
+	return in
 }
 
 // Elements adds an input that sends values when the pipeline starts, and then
 // closes. Several such inputs run in the order declared.
 func Elements[T any](h *Harness, values ...T) *Input[T] {
 	h.rt.T.Helper()
-	return newInput[T](h.rt.NewNode("elements", 1, nil)).bounded(slices.Clone(values))
+	return elements(h.rt.NewNode("elements", 1, nil), slices.Clone(values))
 }
 
-func newInput[T any](n *flow.Node) *Input[T] {
+func elements[T any](n *flow.Node, values []T) *Input[T] {
+	in, err := newInput[T](n)
+	if err != nil {
+		n.Runtime.T.Helper()
+		n.Refuse(err)
+	}
+	in.source.Bounded, in.source.Elements = true, values
+	return in
+}
+
+func newInput[T any](n *flow.Node) (*Input[T], error) {
 	in := &Input[T]{}
 	in.source.Init(n)
 	in.stream, in.steps = in.source.Out.Stream(), steps[T]{&in.source, link.AllPartitions}
-	if n.Unstarted("") != nil {
-		n.Runtime.T.Helper()
-	}
-	n.Add(&in.source)
-	return in
-}
-
-func (in *Input[T]) bounded(values []T) *Input[T] {
-	in.source.Bounded, in.source.Elements = true, values
-	return in
+	return in, n.Add(&in.source)
 }
 
 // setUp reports whether a piece of set-up is sound, and fails the test if not.

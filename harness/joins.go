@@ -34,29 +34,36 @@ type CoWindowed[K comparable, L, R, O any] struct {
 // inputs, one of which may have none. f may keep or change the slices. The
 // watermark is the lesser of the inputs', so nothing fires until both have one.
 func CoGroup[K comparable, L, R, O any](l Keyed[K, L], r Keyed[K, R], w window.Spec, f func(p window.Pane[K], left []L, right []R, emit func(O)), opts ...OperatorOption) *CoWindowed[K, L, R, O] {
-	l.test().Helper()
-	return addCoWindow(declare(l.stream.From, "cogroup", opts), l, r, w, pane.Copying(f), required(f == nil, "f"))
+	out, err := addCoWindow(l.runtime().NewNode("cogroup", 1, opts), l, r, w, pane.Copying(f), required(f == nil, "f"))
+	if err != nil {
+		out.node.Runtime.T.Helper()
+		out.node.Refuse(err)
+	}
+	return out
 }
 
 // Join is an inner join within windows: each time a key's window fires, f is
 // called for each left record with each right one.
 func Join[K comparable, L, R, O any](l Keyed[K, L], r Keyed[K, R], w window.Spec, f func(p window.Pane[K], left L, right R, emit func(O)), opts ...OperatorOption) *CoWindowed[K, L, R, O] {
-	l.test().Helper()
-	return addCoWindow(declare(l.stream.From, "join", opts), l, r, w, func(p window.Pane[K], lefts []L, rights []R, emit func(O)) {
+	out, err := addCoWindow(l.runtime().NewNode("join", 1, opts), l, r, w, func(p window.Pane[K], lefts []L, rights []R, emit func(O)) {
 		for _, left := range lefts {
 			for _, right := range rights {
 				f(p, left, right, emit)
 			}
 		}
 	}, required(f == nil, "f"))
+	if err != nil {
+		out.node.Runtime.T.Helper()
+		out.node.Refuse(err)
+	}
+	return out
 }
 
-func addCoWindow[K comparable, L, R, O any](n *flow.Node, l Keyed[K, L], r Keyed[K, R], w window.Spec, result func(window.Pane[K], []L, []R, func(O)), problem error) *CoWindowed[K, L, R, O] {
-	n.Runtime.T.Helper()
+func addCoWindow[K comparable, L, R, O any](n *flow.Node, l Keyed[K, L], r Keyed[K, R], w window.Spec, result func(window.Pane[K], []L, []R, func(O)), problem error) (*CoWindowed[K, L, R, O], error) {
 	spec := windowing.Unseal(w)
 	o := pane.New(n, spec, l.stream, r.stream, pane.Listing(true, result))
-	n.Add(o.Operator, problem, spec.Check(reflect.TypeFor[L](), reflect.TypeFor[R]()))
-	return &CoWindowed[K, L, R, O]{o.Out.Stream(), windowed[K]{dropping{operatorOf(n)}, o.Windows}, lateSides[L, R]{o.LateLeft.Stream(), o.LateRight.Stream()}}
+	err := n.Add(o.Operator, problem, spec.Check(reflect.TypeFor[L](), reflect.TypeFor[R]()))
+	return &CoWindowed[K, L, R, O]{o.Out.Stream(), windowed[K]{dropping{operatorOf(n)}, o.Windows}, lateSides[L, R]{o.LateLeft.Stream(), o.LateRight.Stream()}}, err
 }
 
 // IntervalJoined is the Stream of results from an interval join.
@@ -71,9 +78,11 @@ type IntervalJoined[L, R, O any] struct {
 // carry the later of the two times. A record before the watermark is late; one
 // exactly at it is not.
 func IntervalJoin[K comparable, L, R, O any](l Keyed[K, L], r Keyed[K, R], within window.Interval, f func(left L, right R, emit func(O)), opts ...OperatorOption) *IntervalJoined[L, R, O] {
-	l.test().Helper()
-	n, bounds := declare(l.stream.From, "intervaljoin", opts), windowing.Unseal(within)
+	n, bounds := l.runtime().NewNode("intervaljoin", 1, opts), windowing.Unseal(within)
 	o := interval.New(n, bounds, l.stream, r.stream, f)
-	n.Add(o, required(f == nil, "f"), bounds.Check())
+	if err := n.Add(o, required(f == nil, "f"), bounds.Check()); err != nil {
+		n.Runtime.T.Helper()
+		n.Refuse(err)
+	}
 	return &IntervalJoined[L, R, O]{o.Out.Stream(), dropping{operatorOf(n)}, lateSides[L, R]{o.Left.Late.Stream(), o.Right.Late.Stream()}}
 }

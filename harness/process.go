@@ -24,10 +24,12 @@ type Processed[K comparable, S, O any] struct {
 // timer that either sets. An error fails the test, naming the operator, key and
 // record, or is returned by [Harness.Try].
 func Process[K comparable, T, S, O any](in Keyed[K, T], onRecord func(*Context[K, S, O], T) error, onTimer func(*Context[K, S, O], Timer) error, opts ...OperatorOption) *Processed[K, S, O] {
-	in.test().Helper()
-	p := newProcessed(declare(in.stream.From, "process", opts), onTimer)
+	p := newProcessed(in.runtime().NewNode("process", 1, opts), onTimer)
 	addInput(p, in, onRecord)
-	p.node.Add(p.op, required(onRecord == nil, "onRecord"))
+	if err := p.node.Add(p.op, required(onRecord == nil, "onRecord")); err != nil {
+		p.node.Runtime.T.Helper()
+		p.node.Refuse(err)
+	}
 	return p
 }
 
@@ -36,11 +38,13 @@ func Process[K comparable, T, S, O any](in Keyed[K, T], onRecord func(*Context[K
 func CoProcess[K comparable, L, R, S, O any](l Keyed[K, L], r Keyed[K, R], onLeft func(*Context[K, S, O], L) error, onRight func(*Context[K, S, O], R) error,
 	onTimer func(*Context[K, S, O], Timer) error, opts ...OperatorOption,
 ) *Processed[K, S, O] {
-	l.test().Helper()
-	p := newProcessed(declare(l.stream.From, "coprocess", opts), onTimer)
+	p := newProcessed(l.runtime().NewNode("coprocess", 1, opts), onTimer)
 	addInput(p, l, onLeft)
 	addInput(p, r, onRight)
-	p.node.Add(p.op, required(onLeft == nil, "onLeft"), required(onRight == nil, "onRight"))
+	if err := p.node.Add(p.op, required(onLeft == nil, "onLeft"), required(onRight == nil, "onRight")); err != nil {
+		p.node.Runtime.T.Helper()
+		p.node.Refuse(err)
+	}
 	return p
 }
 
@@ -48,20 +52,26 @@ func CoProcess[K comparable, L, R, S, O any](l Keyed[K, L], r Keyed[K, R], onLef
 // subtask. Each keeps a map that onRule changes and that onRecord and onTimer,
 // which may be nil, must only read. The rules input holds the watermark back as
 // any other does, until it is idle or closed.
-func BroadcastProcess[K comparable, T, R any, N comparable, V, S, O any](in Keyed[K, T], rules Stream[R],
-	onRecord func(c *Context[K, S, O], rules map[N]V, v T) error, onRule func(rules map[N]V, rule R) error,
-	onTimer func(c *Context[K, S, O], rules map[N]V, t Timer) error, opts ...OperatorOption,
+func BroadcastProcess[K comparable, T, R any, M ~map[N]V, N comparable, V, S, O any](in Keyed[K, T], rules Stream[R],
+	onRecord func(c *Context[K, S, O], rules M, v T) error, onRule func(rules M, rule R) error,
+	onTimer func(c *Context[K, S, O], rules M, t Timer) error, opts ...OperatorOption,
 ) *Processed[K, S, O] {
-	in.test().Helper()
 	var state *process.Broadcast[N, V]
 	var timer func(*Context[K, S, O], Timer) error
 	if onTimer != nil {
-		timer = func(c *Context[K, S, O], t Timer) error { return onTimer(c, state.Maps[c.task.Subtask()], t) }
+		timer = func(c *Context[K, S, O], t Timer) error {
+			return state.Read(c.task.Subtask(), func(m map[N]V) error { return onTimer(c, m, t) })
+		}
 	}
-	p := newProcessed(declare(in.stream.From, "broadcast", opts), timer)
-	addInput(p, in, func(c *Context[K, S, O], v T) error { return onRecord(c, state.Maps[c.task.Subtask()], v) })
-	state = process.NewBroadcast(p.op, rules, onRule)
-	p.node.Add(p.op, required(onRecord == nil, "onRecord"), required(onRule == nil, "onRule"))
+	p := newProcessed(in.runtime().NewNode("broadcast", 1, opts), timer)
+	addInput(p, in, func(c *Context[K, S, O], v T) error {
+		return state.Read(c.task.Subtask(), func(m map[N]V) error { return onRecord(c, m, v) })
+	})
+	state = process.NewBroadcast(p.op, rules, func(m map[N]V, rule R) error { return onRule(m, rule) })
+	if err := p.node.Add(p.op, required(onRecord == nil, "onRecord"), required(onRule == nil, "onRule")); err != nil {
+		p.node.Runtime.T.Helper()
+		p.node.Refuse(err)
+	}
 	return p
 }
 

@@ -1,11 +1,14 @@
 package harness_test
 
 import (
+	"container/list"
 	"errors"
 	"io"
 	"math/big"
 	"net/netip"
 	"os"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -141,15 +144,54 @@ func TestACheckpointIsDeepButKeepsIdentities(t *testing.T) {
 	}
 }
 
+func TestACheckpointCopiesTheStandardContainers(t *testing.T) {
+	type state struct {
+		error
+		recent *list.List
+		index  map[int]*list.Element
+		seen   sync.Map
+	}
+	g := NewWithT(t)
+	s := &state{recent: list.New()}
+	s.index = map[int]*list.Element{1: s.recent.PushBack(1), 2: s.recent.PushBack(2)}
+	s.seen.Store(1, true)
+	h := harness.New(t)
+	p := holding(h, "a", s)
+	h.Checkpoint()
+	s.recent.Remove(s.index[1])
+	s.seen.Delete(1)
+	h.Crash()
+	s, _ = p.State("a")
+	s.recent.MoveToFront(s.index[2])
+	_, seen := s.seen.Load(1)
+	g.Expect([]any{s.recent.Front().Value, s.recent.Back().Value, s.recent.Back().Next() == nil, seen}).To(Equal([]any{2, 1, true, true}))
+}
+
+func TestAPresetIsReplayedAsItWasGiven(t *testing.T) {
+	h := harness.New(t)
+	p := holding(h, "a", map[int]int{})
+	h.Checkpoint()
+	given := map[int]int{1: 1}
+	p.SetState("a", given)
+	given[1]++
+	h.Crash()
+	got, _ := p.State("a")
+	NewWithT(t).Expect(got).To(Equal(map[int]int{1: 1}))
+}
+
 func TestStateThatCannotBeCopiedIsRefusedByName(t *testing.T) {
 	type inner struct{ done chan int }
 	type outer struct {
 		Parts map[string]any
 		log   io.Writer
 	}
+	items := make([]item, 2)
 	for want, state := range map[string]outer{
-		"its field Parts.done holds a channel (chan int)": {Parts: map[string]any{"x": []inner{{}, {make(chan int)}}}},
-		"its field log holds an open file":                {log: os.Stdout},
+		"its field Parts.done holds a channel (chan int)":           {Parts: map[string]any{"x": []inner{{}, {make(chan int)}}}},
+		"its field Parts holds an atomic.Pointer":                   {Parts: map[string]any{"x": &atomic.Pointer[int]{}}},
+		"it holds a *harness_test.item that points into the middle": {Parts: map[string]any{"all": items, "last": &items[1]}},
+		"it holds a map keyed by *harness_test.item":                {Parts: map[string]any{"seen": map[*item]bool{{}: true}, "other": &item{}}},
+		"its field log holds an open file":                          {log: os.Stdout},
 	} {
 		err := harness.Execute(func(h *harness.Harness) { holding(h, "a", state); h.Checkpoint() })
 		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(`process "op": the state of key "a" cannot be copied: ` + want)))

@@ -16,7 +16,7 @@ import (
 func Run[T, U any](t TB, values []T, build func(Stream[T]) Stream[U], opts ...Option) *testsink.Sink[U] {
 	t.Helper()
 	h := New(t, opts...)
-	out := Collect(build(newInput[T](h.rt.NewNode("elements", 1, nil)).bounded(values)))
+	out := Collect(build(elements(h.rt.NewNode("elements", 1, nil), values)), Name("output"))
 	h.Finish()
 	return out
 }

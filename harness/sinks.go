@@ -13,37 +13,43 @@ import (
 // Collect gathers a stream's records. A step's records show when the step ends,
 // and the sink's first read starts the pipeline.
 func Collect[T any](in Stream[T], opts ...OperatorOption) *testsink.Sink[T] {
-	testOf(in).Helper()
-	n := declare(in, "collect", opts)
+	n := flow.RuntimeOf(in).NewNode("collect", 1, opts)
 	o := sink.NewCollect(n, in)
-	n.Add(o)
+	if err := n.Add(o); err != nil {
+		n.Runtime.T.Helper()
+		n.Refuse(err)
+	}
 	return (*testsink.Sink[T])(o.Log)
 }
 
 // CollectCommitted is Collect as an exactly-once sink: a record shows once a
 // Checkpoint or Finish commits it, and never if a Crash comes first.
 func CollectCommitted[T any](in Stream[T], opts ...OperatorOption) *testsink.Sink[T] {
-	testOf(in).Helper()
-	n := declare(in, "collect", opts)
+	n := flow.RuntimeOf(in).NewNode("collect", 1, opts)
 	o := &sink.Committed[T]{Collect: sink.NewCollect(n, in)}
-	n.Add(o)
+	if err := n.Add(o); err != nil {
+		n.Runtime.T.Helper()
+		n.Refuse(err)
+	}
 	return (*testsink.Sink[T])(o.Log)
 }
 
 // ForEach calls f with each record, during the step that causes it.
 func ForEach[T any](in Stream[T], f func(T), opts ...OperatorOption) {
-	testOf(in).Helper()
-	n := declare(in, "foreach", opts)
-	n.Add(sink.NewEach(n, in, func(*flow.Subtask) func(T) { return f }), required(f == nil, "f"))
+	n := flow.RuntimeOf(in).NewNode("foreach", 1, opts)
+	o := sink.NewEach(n, in, func(*flow.Subtask) func(T) { return f })
+	if err := n.Add(o, required(f == nil, "f")); err != nil {
+		n.Runtime.T.Helper()
+		n.Refuse(err)
+	}
 }
 
 // Print writes each record to standard output on a line of its own: a string as
 // it is, and anything else as reports show it. With several subtasks the line
 // starts with the subtask's index and ">".
 func Print[T any](in Stream[T], opts ...OperatorOption) {
-	testOf(in).Helper()
-	n := declare(in, "print", opts)
-	n.Add(sink.NewEach(n, in, func(s *flow.Subtask) func(T) {
+	n := flow.RuntimeOf(in).NewNode("print", 1, opts)
+	o := sink.NewEach(n, in, func(s *flow.Subtask) func(T) {
 		prefix := ""
 		if n.Runtime.Parallelism > 1 {
 			prefix = fmt.Sprintf("%d> ", s.Index)
@@ -55,7 +61,11 @@ func Print[T any](in Stream[T], opts ...OperatorOption) {
 			}
 			fmt.Println(prefix + line)
 		}
-	}))
+	})
+	if err := n.Add(o); err != nil {
+		n.Runtime.T.Helper()
+		n.Refuse(err)
+	}
 }
 
 // Writer is one subtask of a sink of your own, with Flink's life cycle. An error
@@ -92,9 +102,12 @@ type WriterInfo struct {
 // subtask when the pipeline starts, and again after a crash. A writer that is
 // also a [Committer] hears of checkpoints.
 func WriteTo[T any](in Stream[T], open func(WriterInfo) (Writer[T], error), opts ...OperatorOption) {
-	testOf(in).Helper()
-	n := declare(in, "writer", opts)
-	n.Add(sink.NewWrite(n, in, func(subtask int) (sink.Writer[T], error) {
+	n := flow.RuntimeOf(in).NewNode("writer", 1, opts)
+	o := sink.NewWrite(n, in, func(subtask int) (sink.Writer[T], error) {
 		return open(WriterInfo{subtask, n.Runtime.Parallelism, n.Runtime.LastCheckpoint()})
-	}), required(open == nil, "open"))
+	})
+	if err := n.Add(o, required(open == nil, "open")); err != nil {
+		n.Runtime.T.Helper()
+		n.Refuse(err)
+	}
 }

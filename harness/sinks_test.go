@@ -93,6 +93,22 @@ func TestACheckpointWhoseCommitFailedLosesNothing(t *testing.T) {
 	}
 }
 
+func TestACrashAfterFinishFailedCommitsNothingTwice(t *testing.T) {
+	for _, call := range []string{"prepare 2", "commit 2", "close"} {
+		h := harness.New(t)
+		in, j := harness.Source[int](h, "in"), &journal{refuse: []string{call}}
+		out := harness.CollectCommitted(in)
+		harness.WriteTo(in, j.open)
+		h.Checkpoint()
+		in.Send(1)
+		NewWithT(t).Expect(h.Try(h.Finish)).To(MatchError(errRefused))
+		j.refuse = nil
+		h.Crash()
+		h.Finish()
+		NewWithT(t).Expect(out).To(EmitInOrder(1), call)
+	}
+}
+
 func TestAReadDuringAStepRunsNothingAndDoesNotWait(t *testing.T) {
 	h := harness.New(t)
 	in := harness.Source[int](h, "in")

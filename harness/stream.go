@@ -56,12 +56,7 @@ func Name(name string) OperatorOption { return flow.Name(name) }
 
 func testOf[T any](in Stream[T]) TB { return flow.RuntimeOf(in).T }
 
-func (k Keyed[K, T]) test() TB { return flow.RuntimeOf(k.stream.From).T }
-
-// declare starts the node of the operator function that calls it.
-func declare[T any](in Stream[T], kind string, opts []OperatorOption) *flow.Node {
-	return flow.RuntimeOf(in).NewNode(kind, 2, opts)
-}
+func (k Keyed[K, T]) runtime() *flow.Runtime { return flow.RuntimeOf(k.stream.From) }
 
 // required is the mistake of a nil function, if missing.
 func required(missing bool, name string) error {

@@ -37,15 +37,18 @@ func (w *Windowed[K, T, O]) Late() Stream[T] { return w.late }
 // Window calls f each time a key's window fires, with its records in order of
 // arrival. f may keep or change values. Results carry the window's last instant.
 func Window[K comparable, T, O any](in Keyed[K, T], w window.Spec, f func(p window.Pane[K], values []T, emit func(O)), opts ...OperatorOption) *Windowed[K, T, O] {
-	in.test().Helper()
 	result := pane.Copying(func(p window.Pane[K], values []T, _ []pane.None, emit func(O)) { f(p, values, emit) })
-	return addWindow(declare(in.stream.From, "window", opts), in, w, pane.Listing(false, result), required(f == nil, "f"))
+	out, err := addWindow(in.runtime().NewNode("window", 1, opts), in, w, pane.Listing(false, result), required(f == nil, "f"))
+	if err != nil {
+		out.node.Runtime.T.Helper()
+		out.node.Refuse(err)
+	}
+	return out
 }
 
 // ReduceWindow emits one value each time a key's window fires: its records
 // combined by f as they arrive. It keeps only that value.
 func ReduceWindow[K comparable, T any](in Keyed[K, T], w window.Spec, f func(a, b T) T, opts ...OperatorOption) *Windowed[K, T, T] {
-	in.test().Helper()
 	add := func(total *T, v T, first bool) {
 		if !first {
 			v = f(*total, v)
@@ -53,7 +56,12 @@ func ReduceWindow[K comparable, T any](in Keyed[K, T], w window.Spec, f func(a, 
 		*total = v
 	}
 	fold := pane.Aggregate(add, f, func(_ window.Pane[K], total T, emit func(T)) { emit(total) })
-	return addWindow(declare(in.stream.From, "window", opts), in, w, fold, required(f == nil, "f"))
+	out, err := addWindow(in.runtime().NewNode("window", 1, opts), in, w, fold, required(f == nil, "f"))
+	if err != nil {
+		out.node.Runtime.T.Helper()
+		out.node.Refuse(err)
+	}
+	return out
 }
 
 // AggregateWindow keeps one accumulator for each window, which starts as the
@@ -62,16 +70,19 @@ func ReduceWindow[K comparable, T any](in Keyed[K, T], w window.Spec, f func(a, 
 func AggregateWindow[K comparable, T, A, O any](in Keyed[K, T], w window.Spec, add func(acc A, v T) A, merge func(a, b A) A,
 	result func(p window.Pane[K], acc A, emit func(O)), opts ...OperatorOption,
 ) *Windowed[K, T, O] {
-	in.test().Helper()
 	fold := pane.Aggregate(func(acc *A, v T, _ bool) { *acc = add(*acc, v) }, merge, result)
-	return addWindow(declare(in.stream.From, "window", opts), in, w, fold, required(add == nil, "add"), required(result == nil, "result"),
+	out, err := addWindow(in.runtime().NewNode("window", 1, opts), in, w, fold, required(add == nil, "add"), required(result == nil, "result"),
 		required(merge == nil && windowing.Unseal(w).Shape == windowing.Session, "merge, which sessions need,"))
+	if err != nil {
+		out.node.Runtime.T.Helper()
+		out.node.Refuse(err)
+	}
+	return out
 }
 
-func addWindow[K comparable, T, A, O any](n *flow.Node, in Keyed[K, T], w window.Spec, fold pane.Fold[K, T, pane.None, A, O], problems ...error) *Windowed[K, T, O] {
-	n.Runtime.T.Helper()
+func addWindow[K comparable, T, A, O any](n *flow.Node, in Keyed[K, T], w window.Spec, fold pane.Fold[K, T, pane.None, A, O], problems ...error) (*Windowed[K, T, O], error) {
 	spec := windowing.Unseal(w)
 	o := pane.New(n, spec, in.stream, keyed.Stream[K, pane.None]{}, fold)
-	n.Add(o.Operator, append(problems, spec.Check(reflect.TypeFor[T]()))...)
-	return &Windowed[K, T, O]{o.Out.Stream(), windowed[K]{dropping{operatorOf(n)}, o.Windows}, o.LateLeft.Stream()}
+	err := n.Add(o.Operator, append(problems, spec.Check(reflect.TypeFor[T]()))...)
+	return &Windowed[K, T, O]{o.Out.Stream(), windowed[K]{dropping{operatorOf(n)}, o.Windows}, o.LateLeft.Stream()}, err
 }

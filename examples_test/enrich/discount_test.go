@@ -14,13 +14,13 @@ import (
 
 type (
 	context = harness.Context[string, enrich.Waiting, enrich.Order]
-	rules   = map[string][]enrich.Discount
+	rules   = enrich.Discounts
 )
 
 func priced(orders harness.Stream[enrich.Order], discounts harness.Stream[enrich.Discount]) *harness.Processed[string, enrich.Waiting, enrich.Order] {
 	return harness.BroadcastProcess(harness.KeyBy(orders, buyer), discounts,
 		func(c *context, _ rules, o enrich.Order) error { enrich.Hold(c, o); return nil },
-		func(rs rules, d enrich.Discount) error { enrich.Discounts(rs).Add(d); return nil },
+		func(rs rules, d enrich.Discount) error { rs.Add(d); return nil },
 		func(c *context, rs rules, _ harness.Timer) error { enrich.Release(c, rs); return nil })
 }
 

@@ -17,19 +17,41 @@ func Slice[V, K any](values []V, keys []K) ([]V, error) {
 	if len(values) == 0 || Flat(reflect.TypeFor[V]()) {
 		return append([]V(nil), values...), nil
 	}
-	s := survey{flat: map[reflect.Type]bool{}, seen: map[address]bool{}, pinned: map[address]bool{}}
-	if !Flat(reflect.TypeFor[K]()) {
-		for i := range keys {
-			s.pin(reflect.ValueOf(&keys[i]).Elem())
-		}
+	s, err := inspect(values, keys)
+	if err != nil {
+		return nil, err
 	}
-	for i := range values {
-		if err := s.walk(reflect.ValueOf(&values[i]).Elem()); err != nil {
-			err.Index = i
+	allocator, err := s.allocator()
+	if err != nil {
+		return nil, err
+	}
+	copies := allocator.CloneSlowly(reflect.ValueOf(values)).Interface().([]V)
+	if inner := s.inner(); inner != nil {
+		copied, err := inspect(copies, keys)
+		if err == nil {
+			err = detached(s, copied, inner)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
-	return s.allocator().CloneSlowly(reflect.ValueOf(values)).Interface().([]V), nil
+	return copies, nil
+}
+
+func inspect[V, K any](values []V, keys []K) (*survey, error) {
+	s := &survey{flat: map[reflect.Type]bool{}, seen: map[address]bool{}, pinned: map[address]bool{}, mapKeys: map[reflect.Type]int{}}
+	if !Flat(reflect.TypeFor[K]()) {
+		for i := range keys {
+			s.pin(reflect.ValueOf(&keys[i]).Elem(), false)
+		}
+	}
+	for s.index = range values {
+		if err := s.walk(reflect.ValueOf(&values[s.index]).Elem()); err != nil {
+			err.Index = s.index
+			return nil, err
+		}
+	}
+	return s, nil
 }
 
 // Uncopyable names a part of a value that a checkpoint cannot hold.
@@ -73,7 +95,7 @@ func Flat(t reflect.Type) bool {
 // identity or never change, so that a copy must refer to the same thing.
 func shared(t reflect.Type) bool {
 	if t.Kind() == reflect.Pointer {
-		return t == reflect.TypeFor[*time.Location]() || t.Implements(reflect.TypeFor[error]()) ||
+		return t == reflect.TypeFor[*time.Location]() || isError(t) && !embedsError(t.Elem()) ||
 			t.Implements(reflect.TypeFor[reflect.Type]())
 	}
 	switch t.PkgPath() {
@@ -87,6 +109,18 @@ func shared(t reflect.Type) bool {
 	return false
 }
 
+func isError(t reflect.Type) bool { return t.Implements(reflect.TypeFor[error]()) }
+
+// embedsError reports whether t may be an error only by the way. Pointers to it
+// count as errors only where an interface holds them.
+func embedsError(t reflect.Type) bool {
+	if t.Kind() != reflect.Struct {
+		return false
+	}
+	field, ok := t.FieldByName("error")
+	return ok && field.Anonymous
+}
+
 // live describes a struct type that stands for something outside the process.
 func live(t reflect.Type) string {
 	switch t.PkgPath() + "." + t.Name() {
@@ -96,6 +130,9 @@ func live(t reflect.Type) string {
 		return "an open connection"
 	case "time.Timer", "time.Ticker":
 		return "a running *" + t.String()
+	}
+	if t.PkgPath() == "sync/atomic" && strings.HasPrefix(t.Name(), "Pointer[") {
+		return "an atomic.Pointer"
 	}
 	return ""
 }

@@ -1,7 +1,11 @@
 package deepcopy
 
 import (
+	"maps"
 	"reflect"
+	"slices"
+	"strings"
+	"sync"
 
 	clone "github.com/huandu/go-clone"
 )
@@ -12,7 +16,13 @@ type survey struct {
 	flat   map[reflect.Type]bool
 	shared []reflect.Type
 	seen   map[address]bool
-	pinned map[address]bool // pointers that are keys
+	pinned map[address]bool // pointers that are keys or errors
+	// mapKeys has the pointer types in maps' keys, each with a value that has one.
+	mapKeys map[reflect.Type]int
+
+	index    int // of the value being walked
+	blocks   []block
+	pointers bool // some block is a pointer's
 }
 
 type address struct {
@@ -60,21 +70,29 @@ func (s *survey) walk(v reflect.Value) *Uncopyable {
 	case reflect.Chan:
 		return &Uncopyable{What: "a channel (" + v.Type().String() + ")"}
 	case reflect.Interface:
-		if t := v.Elem().Type(); t.Kind() == reflect.Struct && t.Implements(reflect.TypeFor[error]()) && t.Comparable() {
+		if t := v.Elem().Type(); t.Kind() == reflect.Struct && isError(t) && t.Comparable() {
 			s.shareError(t)
 			return nil
+		} else if t.Kind() == reflect.Pointer && isError(t) {
+			s.pin(v, false)
 		}
 		return s.walk(v.Elem())
 	case reflect.Slice:
-		if s.isFlat(v.Type().Elem()) || !s.visit(v, v.Len()) {
+		if s.isFlat(v.Type().Elem()) {
+			s.noteBlock(v, v.Len())
 			return nil
 		}
+		if !s.visit(v, v.Len()) {
+			return nil
+		}
+		s.noteBlock(v, v.Len())
 		return s.walkElements(v)
 	}
 	if !s.visit(v, 0) {
 		return nil
 	}
 	if v.Kind() == reflect.Pointer {
+		s.noteBlock(v, 1)
 		return s.walk(v.Elem())
 	}
 	return s.walkMap(v)
@@ -96,6 +114,9 @@ func (s *survey) visit(v reflect.Value, length int) (first bool) {
 }
 
 func (s *survey) walkStruct(v reflect.Value) *Uncopyable {
+	if v.Type() == reflect.TypeFor[sync.Map]() && v.CanAddr() {
+		return nil // go-clone copies it through its methods
+	}
 	if what := live(v.Type()); what != "" {
 		return &Uncopyable{What: what}
 	}
@@ -125,7 +146,7 @@ func (s *survey) walkMap(v reflect.Value) (first *Uncopyable) {
 		return nil
 	}
 	for entry := v.MapRange(); entry.Next(); {
-		s.pin(entry.Key())
+		s.pin(entry.Key(), true)
 		for _, part := range [...]reflect.Value{entry.Key(), entry.Value()} {
 			// The least of several errors is the same on every run.
 			if err := s.walk(part); err != nil && (first == nil || err.Error() < first.Error()) {
@@ -137,26 +158,29 @@ func (s *survey) walkMap(v reflect.Value) (first *Uncopyable) {
 }
 
 // pin notes the pointers on which the equality of key depends.
-func (s *survey) pin(key reflect.Value) {
+func (s *survey) pin(key reflect.Value, inMap bool) {
 	switch key.Kind() {
 	case reflect.Pointer:
 		s.pinned[address{key.Pointer(), 0, key.Type()}] = true
+		if _, known := s.mapKeys[key.Type()]; inMap && !known && !key.IsNil() {
+			s.mapKeys[key.Type()] = s.index
+		}
 	case reflect.Interface:
-		s.pin(key.Elem())
+		s.pin(key.Elem(), inMap)
 	case reflect.Struct:
 		for i := range key.NumField() {
-			s.pin(key.Field(i))
+			s.pin(key.Field(i), inMap)
 		}
 	case reflect.Array:
 		for i := range key.Len() {
-			s.pin(key.Index(i))
+			s.pin(key.Index(i), inMap)
 		}
 	}
 }
 
-// allocator shares a pointer type only if every such pointer seen is a key,
+// allocator shares a pointer type only if every such pointer seen is pinned,
 // since sharing anything else would let later changes reach the copy.
-func (s *survey) allocator() *clone.Allocator {
+func (s *survey) allocator() (*clone.Allocator, error) {
 	a := clone.NewAllocator(nil, nil)
 	onlyKeys := map[reflect.Type]bool{}
 	for p := range s.pinned {
@@ -169,6 +193,11 @@ func (s *survey) allocator() *clone.Allocator {
 			}
 		}
 	}
+	for _, t := range slices.SortedFunc(maps.Keys(s.mapKeys), func(a, b reflect.Type) int { return strings.Compare(a.String(), b.String()) }) {
+		if !onlyKeys[t] {
+			return nil, &Uncopyable{Index: s.mapKeys[t], What: "a map keyed by " + t.String() + ", which must keep their identity, beside other such pointers, which must be copied"}
+		}
+	}
 	for t := range onlyKeys {
 		s.shared = append(s.shared, t)
 	}
@@ -179,5 +208,5 @@ func (s *survey) allocator() *clone.Allocator {
 			a.MarkAsScalar(t)
 		}
 	}
-	return a
+	return a, nil
 }

@@ -19,12 +19,15 @@ type Config struct {
 	Crashes bool
 }
 
-// How many of an operator's latest records are checked for changes. Checking
-// prints records, so most runs do without.
+// Checking that emitted records stay as they were means printing them, so only
+// the first runs and a sample of the others do it. To find who changed one means
+// printing it around every later call, which is rationed.
 const (
-	watchClosely = 64
-	watchLightly = 4
-	watchEvery   = 16
+	watchFirst  = 64
+	watchEvery  = 16
+	watchPrints = 2_000_000
+	// watchLatest is the least number of a node's records that a close look covers.
+	watchLatest = 256
 )
 
 type search struct {
@@ -34,6 +37,7 @@ type search struct {
 	tried tree
 	first *run
 	runs  int
+	spent int // of watchPrints
 }
 
 // Explore fails t if body fails under any schedule that it tries.
@@ -75,12 +79,7 @@ func (s *search) explore() error {
 	}
 	for p := range s.policies {
 		r := s.newRun(p)
-		switch {
-		case s.runs == 0:
-			r.watching = watchClosely
-		case s.runs%watchEvery == 1:
-			r.watching = watchLightly
-		}
+		r.watching = s.runs < watchFirst || s.runs%watchEvery == 0
 		s.runs++
 		if stop, err := s.judge(r); stop {
 			return err
@@ -89,6 +88,7 @@ func (s *search) explore() error {
 			break
 		}
 	}
+	s.first.forwardLogs()
 	if s.tried.complete() {
 		s.t.Logf("harness: Explore: ran %s and passed; those were all that there are", show.Count(s.runs, "schedule"))
 	} else {
@@ -123,16 +123,21 @@ func (s *search) judge(r *run) (stop bool, err error) {
 	if !r.execute() {
 		return true, nil
 	}
+	if r.changed > 0 && (s.spent < watchPrints || r.failed) {
+		closer := s.newRun(r.choices())
+		closer.watching, closer.closely = true, max(watchPrints/r.changed, watchLatest)
+		s.spent += r.changed * min(r.changed, closer.closely)
+		if closer.execute() && closer.failed {
+			r = closer
+		}
+	}
 	if r.failed {
 		return true, s.explain(r)
 	}
 	if r.harnesses == 0 {
 		return true, fmt.Errorf("the body made no harness with its t, so there was nothing to explore; call harness.New(t) inside it, with the t that it is given")
 	}
-	if r == s.first {
-		r.forwardLogs()
-	}
-	if r.watching > 0 && r.script != s.first.script || !s.tried.add(r.decisions) {
+	if r.watching && r.script != s.first.script || !s.tried.add(r.decisions) {
 		return true, notDeterministic("it took other steps than before, under the same choices")
 	}
 	return false, nil
@@ -147,7 +152,7 @@ func notDeterministic(evidence string) error {
 func (s *search) explain(failed *run) error {
 	again := func(choices listed, final bool) *run {
 		r := s.newRun(choices)
-		r.watching, r.final = failed.watching, final
+		r.watching, r.closely, r.final = failed.watching, failed.closely, final
 		r.execute()
 		return r
 	}
@@ -158,7 +163,7 @@ func (s *search) explain(failed *run) error {
 			return r.choices(), r.failed
 		})
 		if r := again(shortest, true); r.failed {
-			return fmt.Errorf("schedule %d failed\n%s\n%s", s.runs, r.output(), r.describe())
+			return fmt.Errorf("schedule %d failed\n%s\n%s", s.runs, r.output(), r.describe("the shortest schedule found"))
 		}
 	}
 	return notDeterministic(fmt.Sprintf("schedule %d failed, and passed when it was run again; the failure was\n%s", s.runs, failed.output()))
@@ -173,12 +178,12 @@ func (s *search) replay(token string) (done bool, err error) {
 		return true, fmt.Errorf("STREAMTEST_SCHEDULE is %q; copy the whole value from a failure's replay line", token)
 	}
 	r := s.newRun(choices)
-	r.watching, r.final = watchClosely, true
+	r.watching, r.closely, r.final = true, watchPrints/watchLatest, true
 	switch {
 	case !r.execute():
 		return true, nil
 	case r.failed:
-		return true, fmt.Errorf("the schedule in STREAMTEST_SCHEDULE failed\n%s\n%s", r.output(), r.describe())
+		return true, fmt.Errorf("the schedule in STREAMTEST_SCHEDULE failed\n%s\n%s", r.output(), r.describe("the schedule"))
 	case r.token() != token || r.harnesses == 0:
 		s.t.Logf("harness: Explore: STREAMTEST_SCHEDULE is not a schedule of this body, which is explored as usual")
 		return false, nil

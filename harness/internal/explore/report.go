@@ -17,7 +17,7 @@ const (
 )
 
 // describe prints the run's schedule and the line that replays it.
-func (r *run) describe() string {
+func (r *run) describe(title string) string {
 	replay := "replay it with STREAMTEST_SCHEDULE=" + r.token()
 	if len(r.moved) == 0 {
 		return "it fails in the order that the test gives, with no step moved\n" + replay
@@ -29,21 +29,24 @@ func (r *run) describe() string {
 	for _, step := range r.overtaken {
 		shown[step] = true
 	}
-	lines := []string{"the shortest schedule found, with * where it leaves the test's order:"}
+	lines := []string{title + ", with * where it leaves the test's order:"}
 	skipped := 0
-	for i, step := range r.history {
+	for i := range r.history {
 		if len(lines) > maxLines || !slices.ContainsFunc(r.history[i:min(i+context+1, len(r.history))], func(s stringer) bool { return shown[s] }) {
 			skipped++
 			continue
 		}
-		if skipped > 0 {
+		if skipped > context {
 			lines, skipped = append(lines, "         ("+show.Count(skipped, "step")+" in the test's order)"), 0
 		}
-		mark := " "
-		if moved[step] {
-			mark = "*"
+		for ; skipped >= 0; skipped-- {
+			mark, step := " ", r.history[i-skipped]
+			if moved[step] {
+				mark = "*"
+			}
+			lines = append(lines, fmt.Sprintf("  %s %3d. %.200s", mark, i-skipped+1, step))
 		}
-		lines = append(lines, fmt.Sprintf("  %s %3d. %.200s", mark, i+1, step))
+		skipped = 0
 	}
 	if len(lines) > maxLines && skipped > 0 {
 		lines = append(lines, "         ("+show.Count(skipped, "more step")+", not shown)")

@@ -19,7 +19,9 @@ type run struct {
 	test
 	search    *search
 	policy    policy
-	watching  int
+	watching  bool
+	closely   int
+	changed   int // how many records were watched, if one of them changed
 	harnesses int
 
 	decisions []decision
@@ -135,7 +137,7 @@ func (r *run) Note(step stringer) {
 // Scripted implements flow.Explorer.
 func (r *run) Scripted(step schedule.Step) {
 	r.steps++
-	if r.watching > 0 && len(r.decisions) == 0 {
+	if r.watching && len(r.decisions) == 0 {
 		h := fnv.New32a()
 		h.Write([]byte(step.String()))
 		r.script = mix(r.script, h.Sum32())
@@ -146,7 +148,10 @@ func (r *run) Scripted(step schedule.Step) {
 func (r *run) Crashes() bool { return r.search.Crashes }
 
 // Watching implements flow.Explorer.
-func (r *run) Watching() int { return r.watching }
+func (r *run) Watching() (bool, int) { return r.watching, r.closely }
+
+// Changed implements flow.Explorer.
+func (r *run) Changed(records int) { r.changed += records }
 
 // choices is the policy that repeats the run.
 func (r *run) choices() listed {
@@ -172,7 +177,7 @@ func (r *run) execute() (contained bool) {
 			r.cleanUp()
 			r.forwardLogs()
 			r.outer.Logf("harness: Explore: the test ended in the schedule below, which is not shrunk because the failure did not go through the body's t; "+
-				"assert with that t, or with NewWithT(t)\n%s", r.describe())
+				"assert with that t, or with NewWithT(t)\n%s", r.describe("the schedule"))
 		}
 		r.cleanUp()
 	}()

@@ -75,7 +75,8 @@ func (t *test) say(failure bool, message string) {
 	if t.final && failure {
 		for f := range flow.Stack() {
 			if flow.Users(f) && !t.helpers[f.Function] {
-				message = fmt.Sprintf("%s:%d: %s", path.Base(f.File), f.Line, message)
+				line := fmt.Sprintf("%s:%d: ", path.Base(f.File), f.Line)
+				message = line + strings.TrimPrefix(message, line)
 				break
 			}
 		}

@@ -35,6 +35,7 @@ func (rt *Runtime) Advance(d time.Duration) error {
 			rt.Mistake("advancing by %v would take the clock more than 292 years from its start; advance by less", d)
 		}
 		rt.settle()
+		rt.maybeCrash()
 		rt.note(advance(d))
 		rt.advanceTo(now + d)
 	})
@@ -53,6 +54,7 @@ func (rt *Runtime) advanceTo(target time.Duration) {
 		at := time.Duration(max(due, rt.now)-rt.ClockStart) * time.Millisecond
 		if theirs, theirTicket, ok := rt.Clock.Peek(); ok && theirs <= target &&
 			(c == nil || theirs < at || theirs == at && theirTicket < ticket) {
+			rt.Flush()
 			rt.moveTo(theirs)
 			rt.publish()
 			rt.callback = true
@@ -72,7 +74,12 @@ func (rt *Runtime) advanceTo(target time.Duration) {
 			rt.Mistake("%w", err)
 		}
 		n.watch(func() { c.FireDue(due) })
-		rt.Flush()
+		// What the subtasks of one node emit at one instant may interleave.
+		if rt.Explorer != nil {
+			if next, _, _ := rt.firstClocked(due); next == nil || next.Subtask().Node != n {
+				rt.Flush()
+			}
+		}
 	}
 }
 
@@ -81,14 +88,19 @@ func (rt *Runtime) moveTo(at time.Duration) {
 	rt.now = max(rt.now, rt.ClockStart+at.Milliseconds())
 }
 
+func (rt *Runtime) firstClocked(limit int64) (first Clocked, due int64, ticket uint64) {
+	for _, c := range rt.clocked {
+		if at, t, ok := c.Due(limit); ok && (first == nil || at < due || at == due && t < ticket) {
+			first, due, ticket = c, at, t
+		}
+	}
+	return first, due, ticket
+}
+
 // nextClocked finds whose timer fires next. An Explorer may pick any subtask
 // whose timer is due at the same time.
 func (rt *Runtime) nextClocked(limit int64) (next Clocked, due int64, ticket uint64) {
-	for _, c := range rt.clocked {
-		if at, t, ok := c.Due(limit); ok && (next == nil || at < due || at == due && t < ticket) {
-			next, due, ticket = c, at, t
-		}
-	}
+	next, due, ticket = rt.firstClocked(limit)
 	if next == nil || rt.Explorer == nil {
 		return next, due, ticket
 	}

@@ -79,8 +79,9 @@ func BlameUnless[T any](done *bool, n *Node, v T) {
 	}
 }
 
-// caught turns the end of a failed step into its error. r is what was recovered.
-func (rt *Runtime) caught(verb string, r any) error {
+// caught turns the end of a failed step into its error. r is what was
+// recovered, and returned says that the step went on to its end regardless.
+func (rt *Runtime) caught(verb string, r any, returned bool) error {
 	f, culprit := rt.raised, rt.culprit
 	rt.raised, rt.culprit, rt.callback = nil, "", false
 	// A step that was refused before it reached an operator has spoilt nothing.
@@ -90,10 +91,20 @@ func (rt *Runtime) caught(verb string, r any) error {
 	switch {
 	case endsTest(r):
 		panic(r)
+	case f == nil && returned:
+		f = &failure{err: errors.New("it panicked, and a function upstream recovered that around its emit; recover only around that function's own work")}
 	case f == nil && r == nil:
 		return nil // runtime.Goexit, as t.Fatal calls it
 	case f == nil:
 		f = &failure{err: Panicked(r)}
+	}
+	if rt.Explorer != nil {
+		if step, later := rt.scheduler.Abandon(); step != nil {
+			verb = fmt.Sprintf("the held step (%.200s)", step)
+			for _, s := range later { // in a plain run, the failure would have come first
+				s.(InputStep).Withdraw()
+			}
+		}
 	}
 	if culprit != "" {
 		verb += ": " + culprit

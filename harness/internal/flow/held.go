@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/streamtest/streamtest/harness/internal/schedule"
@@ -17,8 +18,11 @@ type Explorer interface {
 	Scripted(step schedule.Step)
 	// Crashes reports whether Fault is to be asked.
 	Crashes() bool
-	// Watching is how many of a node's latest records are checked for changes.
-	Watching() int
+	// Watching reports whether emitted records are checked for changes when the
+	// run ends, and how many of a node's latest also around each of its calls.
+	Watching() (watching bool, closely int)
+	// Changed hears that one of this many records was changed by someone.
+	Changed(records int)
 }
 
 // InputStep is a step on an input that is not delivered at once.
@@ -26,6 +30,10 @@ type InputStep interface {
 	schedule.Step
 	// Replay delivers the step again, after a crash.
 	Replay()
+	// Withdraw takes back a step that will never be delivered.
+	Withdraw()
+	// Lane is its partition's, under an Explorer. Steps without one do not race.
+	Lane() *schedule.Lane
 }
 
 // Holding reports whether input steps must go through Hold.
@@ -38,14 +46,15 @@ func (rt *Runtime) holdSteps() {
 	rt.scheduler = &schedule.Scheduler{}
 	if rt.Explorer != nil {
 		rt.scheduler.Chooser = rt.Explorer
-		if rt.Explorer.Crashes() && !rt.Batch {
+		if rt.Explorer.Crashes() {
 			rt.scheduler.BeforeInput = rt.maybeCrash
 		}
 	}
 }
 
 // Hold queues an input step, whose Item is item. Release must follow.
-func (rt *Runtime) Hold(lane *schedule.Lane, item *schedule.Item, step InputStep) {
+func (rt *Runtime) Hold(item *schedule.Item, step InputStep) {
+	lane := cmp.Or(step.Lane(), &rt.script)
 	lane.Input = true
 	rt.scheduler.Hold(lane, item, step, false)
 	if rt.Explorer != nil {
@@ -55,7 +64,10 @@ func (rt *Runtime) Hold(lane *schedule.Lane, item *schedule.Item, step InputStep
 
 // Release delivers what was held, unless that is the Explorer's to decide.
 func (rt *Runtime) Release() {
-	if rt.Explorer == nil {
+	if rt.scheduler == nil {
+		return
+	}
+	if rt.scheduler.NextCall(); rt.Explorer == nil {
 		rt.settle()
 	}
 }
@@ -172,7 +184,9 @@ func (r *heldRecord[T]) Deliver() {
 	r.wire.to.Node.watch(func() { r.port(r.value, r.stamp) })
 }
 
-func (r *heldRecord[T]) String() string { return r.wire.describe(DescribeRecord(r.value, r.stamp.At)) }
+func (r *heldRecord[T]) String() string {
+	return r.wire.describe(show.Value(r.value) + trace.At(r.stamp.At))
+}
 
 type heldSignal struct {
 	schedule.Item

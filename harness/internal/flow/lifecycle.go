@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/streamtest/streamtest/harness/internal/schedule"
 	"github.com/streamtest/streamtest/harness/internal/trace"
 )
 
@@ -72,23 +73,35 @@ func (rt *Runtime) Finish() error {
 		rt.admit()
 		rt.stepped = true
 		rt.settle()
-		if rt.scheduler != nil && rt.scheduler.BeforeInput != nil {
-			rt.maybeCrash()
-		}
+		rt.maybeCrash()
 		rt.note(text("finish"))
-		for _, n := range rt.nodes {
-			if source, ok := n.operator.(Source); ok {
-				source.Finish()
-				rt.Flush()
-			}
-		}
+		rt.endInputs()
 		if rt.guest != nil {
 			rt.guest.Finish()
 		}
-		rt.commit(func() {})
+		// Only a failure that Try catches can be followed by a Crash, which needs this.
+		rt.commit(rt.trying > 0 && rt.recovery.restores != nil)
 		rt.close(Finished)
 		rt.phase = finished
 	})
+}
+
+// endInputs lets an Explorer order the ends, if they can make anything come out.
+func (rt *Runtime) endInputs() {
+	var hold func(*schedule.Lane, *schedule.Item, schedule.Step)
+	if rt.Explorer != nil && (rt.tickets > 0 || rt.Batch || rt.guest != nil) {
+		hold = func(lane *schedule.Lane, item *schedule.Item, end schedule.Step) {
+			rt.scheduler.Hold(lane.Beside(), item, end, false)
+		}
+	}
+	for _, n := range rt.nodes {
+		if source, ok := n.operator.(Source); ok {
+			if source.Finish(hold); hold == nil {
+				rt.Flush()
+			}
+		}
+	}
+	rt.Flush()
 }
 
 // Cancel closes the operators without ending the inputs.
@@ -119,14 +132,14 @@ func (rt *Runtime) Unfinished() bool {
 	return rt.phase == running && rt.stepped
 }
 
-// End is the test's cleanup. It logs what the test should know and returns
-// what should fail it.
-func (rt *Runtime) End() error {
-	var err error
+// End is the test's cleanup. It returns what the test should log, and what
+// should fail it.
+func (rt *Runtime) End() (why string, err error) {
 	if rt.Explorer != nil && rt.phase == running && !rt.T.Failed() {
 		err = rt.Settle()
 	}
 	closing := rt.do("the end of the test", false, func() {
+		rt.checkWatches()
 		rt.over = true
 		rt.lazy.Store(false)
 		if rt.guest != nil {
@@ -137,14 +150,11 @@ func (rt *Runtime) End() error {
 	if err == nil {
 		err = closing
 	}
-	if why := rt.unreported(err != nil || rt.T.Failed()); why != "" {
-		rt.T.Helper()
-		rt.T.Logf("%s", why)
-	}
+	why = rt.unreported(err != nil || rt.T.Failed())
 	if err == nil && !rt.stepped && rt.phase != failed && len(rt.nodes) > 0 && !rt.T.Failed() && !Skipped(rt.T) {
-		return fmt.Errorf("harness: the pipeline made at %s got no step, so the test checked nothing; send it records, or call Finish", &rt.site)
+		err = fmt.Errorf("harness: the pipeline made at %s got no step, so the test checked nothing; send it records, or call Finish", &rt.site)
 	}
-	return err
+	return why, err
 }
 
 // Skipped reports whether t is a test that was skipped.

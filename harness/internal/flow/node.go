@@ -3,7 +3,11 @@ package flow
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"strconv"
+
+	"github.com/streamtest/streamtest/harness/internal/schedule"
+	"github.com/streamtest/streamtest/internal/grow"
 )
 
 // Operator is the logic of a node. It may also be any of the other interfaces
@@ -21,8 +25,9 @@ type Source interface {
 	Start() bool
 	// Sent counts the records that it has emitted.
 	Sent() int
-	// Finish ends the input, if it is open.
-	Finish()
+	// Finish ends each open partition or, if hold is not nil, passes it the step
+	// that will.
+	Finish(hold func(*schedule.Lane, *schedule.Item, schedule.Step))
 }
 
 // Saver is an operator with state.
@@ -102,24 +107,24 @@ func (rt *Runtime) NewNode(kind string, skip int, opts []Option) *Node {
 	for _, opt := range opts {
 		n.Name = opt.name
 	}
-	n.site.capture(skip + 1)
+	runtime.Callers(skip+2, n.site.callers[:1])
 	return n
 }
 
 // Add puts n in the pipeline. If that is a mistake, or one of problems is not
-// nil, it fails the test instead; its callers have marked themselves helpers.
-func (n *Node) Add(operator Operator, problems ...error) {
+// nil, it returns the error to Refuse.
+func (n *Node) Add(operator Operator, problems ...error) error {
 	rt := n.Runtime
 	if err := cmp.Or(n.Unstarted("adding it"), n.foreignInput(), cmp.Or(problems...)); err != nil {
-		rt.T.Helper()
-		n.Refuse(err)
-		return
+		return err
 	}
 	n.operator, n.ID = operator, len(rt.nodes)
-	rt.nodes = append(rt.nodes, n)
+	rt.nodes = grow.Append(rt.nodes, n)
+	return nil
 }
 
-// Refuse fails the test with a mistake in setting n up.
+// Refuse fails the test with a mistake in setting n up. Its callers mark
+// themselves helpers first, and only then, since that is slow.
 func (n *Node) Refuse(err error) {
 	n.Runtime.T.Helper()
 	n.Runtime.T.Fatalf("harness: %s: %v", n.Label(), err)
@@ -144,9 +149,6 @@ func (n *Node) Unstarted(doing string) error {
 	}
 	return nil
 }
-
-// Operator is what Add was given.
-func (n *Node) Operator() Operator { return n.operator }
 
 // Label names the node in messages.
 func (n *Node) Label() string {

@@ -2,6 +2,8 @@ package flow
 
 import (
 	"fmt"
+
+	"github.com/streamtest/streamtest/harness/internal/schedule"
 )
 
 // recovery is the last checkpoint and the input steps delivered since.
@@ -18,39 +20,40 @@ func (rt *Runtime) LastCheckpoint() int { return rt.recovery.id }
 // Checkpoint saves all state and commits the output so far.
 func (rt *Runtime) Checkpoint() error {
 	return rt.do("Checkpoint", true, func() {
-		if rt.Batch {
-			rt.Mistake("batch mode has no checkpoints, as in Flink; drop the Batch option to test recovery")
-		}
 		rt.settle()
+		rt.maybeCrash()
 		rt.checkpoint()
 	})
 }
 
 func (rt *Runtime) checkpoint() {
+	if rt.Batch {
+		rt.Mistake("batch mode has no checkpoints, as in Flink; drop the Batch option to test recovery")
+	}
 	rt.note(text("checkpoint"))
-	rt.commit(func() {
-		restores := []func(){}
-		for _, n := range rt.nodes {
-			dropped := n.dropped
-			restores = append(restores, n.saveSignals(), func() { n.dropped, n.watches = dropped, nil })
-			if saver, ok := n.operator.(Saver); ok {
-				restores = append(restores, saver.Save())
-			}
-		}
-		rt.recovery = recovery{id: rt.recovery.id + 1, at: rt.now, restores: restores}
-		rt.holdSteps()
-	})
+	rt.commit(true)
 }
 
-// commit runs a two-phase commit around save.
-func (rt *Runtime) commit(save func()) {
+// commit runs a two-phase commit, around a new recovery point if save is set.
+func (rt *Runtime) commit(save bool) {
 	id := rt.recovery.id + 1
 	for _, n := range rt.nodes {
 		if c, ok := n.operator.(Committer); ok {
 			c.Prepare(id)
 		}
 	}
-	save()
+	if save {
+		restores := []func(){}
+		for _, n := range rt.nodes {
+			dropped := n.dropped
+			restores = append(restores, n.saveSignals(), func() { n.dropped = dropped })
+			if saver, ok := n.operator.(Saver); ok {
+				restores = append(restores, saver.Save())
+			}
+		}
+		rt.recovery = recovery{id: id, at: rt.now, restores: restores}
+		rt.holdSteps()
+	}
 	for _, n := range rt.nodes {
 		if c, ok := n.operator.(Committer); ok {
 			c.Commit(id)
@@ -89,14 +92,41 @@ func (rt *Runtime) crash(parallelism int) {
 	if rt.now > rt.recovery.at {
 		rt.advanceTo(rt.Clock.Now()) // restored timers may be overdue
 	}
+	rt.replay()
+}
+
+type replayed struct {
+	schedule.Item
+	step InputStep
+}
+
+func (r *replayed) Deliver()       { r.step.Replay() }
+func (r *replayed) String() string { return r.step.String() + ", again" }
+
+// replay delivers the logged steps, which under an Explorer race anew.
+func (rt *Runtime) replay() {
+	lanes := map[*schedule.Lane]*schedule.Lane{}
 	for _, step := range rt.recovery.log {
-		step.Replay()
-		rt.Flush()
+		lane := step.Lane()
+		if lane == nil {
+			rt.Flush()
+			step.Replay()
+			continue
+		}
+		if lanes[lane] == nil {
+			lanes[lane] = lane.Beside()
+		}
+		r := &replayed{step: step}
+		rt.scheduler.Hold(lanes[lane], &r.Item, r, false)
 	}
+	rt.Flush()
 }
 
 // maybeCrash lets the Explorer put a checkpoint or a crash between two steps.
 func (rt *Runtime) maybeCrash() {
+	if rt.Explorer == nil || !rt.Explorer.Crashes() {
+		return
+	}
 	checkpoint, crash := rt.Explorer.Fault()
 	if checkpoint {
 		rt.Flush()
@@ -120,7 +150,9 @@ func (a *amendment) Deliver() {
 	a.apply()
 }
 
-func (a *amendment) Replay() { a.apply() }
+func (a *amendment) Replay()              { a.apply() }
+func (a *amendment) Withdraw()            {}
+func (a *amendment) Lane() *schedule.Lane { return nil }
 
 // Amend changes a running operator's state between steps, so that a replay
 // after a crash changes it too.

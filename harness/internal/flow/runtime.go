@@ -4,6 +4,7 @@
 package flow
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -70,6 +71,7 @@ type Runtime struct {
 	tickets    uint64
 
 	scheduler *schedule.Scheduler // nil while steps are delivered at once
+	script    schedule.Lane       // of all input steps, when none may be moved
 	lanes     int
 	recovery  recovery
 
@@ -81,7 +83,7 @@ type Runtime struct {
 // New returns an empty runtime. Its caller was called from the user's line.
 func New(t TB, config Config) *Runtime {
 	rt := &Runtime{Config: config, T: t, Clock: timeline.New(millis.Time(config.ClockStart)), now: config.ClockStart}
-	rt.site.capture(2)
+	runtime.Callers(3, rt.site.callers[:])
 	rt.lazy.Store(true)
 	if config.Explorer != nil || config.Trace != nil {
 		rt.holdSteps()
@@ -162,8 +164,8 @@ func (rt *Runtime) run(verb string, admit bool, f func()) (err error) {
 	done := false
 	defer rt.leave()
 	defer func() {
-		if !done || rt.raised != nil {
-			err = rt.caught(verb, recover())
+		if !done || rt.raised != nil || rt.culprit != "" {
+			err = rt.caught(verb, recover(), done)
 		}
 	}()
 	if admit {

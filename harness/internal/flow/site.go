@@ -9,17 +9,11 @@ import (
 	"strings"
 )
 
-const (
-	module   = "github.com/streamtest/streamtest/"
-	stepFunc = module + "harness/internal/flow.(*Runtime).run"
-)
+const stepFunc = "github.com/streamtest/streamtest/harness/internal/flow.(*Runtime).run"
 
-// Site is where the user called the library. It is resolved only when shown.
+// Site is where the user called the library. It is resolved only when shown,
+// to the first of its callers that is the user's.
 type Site struct{ callers [2]uintptr }
-
-// capture notes the caller skip frames above the function that calls it and,
-// in case that is a shorthand in the library, the next one.
-func (s *Site) capture(skip int) { runtime.Callers(skip+2, s.callers[:]) }
 
 // String is the base name of the file, and the line.
 func (s *Site) String() string {
@@ -61,7 +55,9 @@ func Users(f runtime.Frame) bool {
 	if strings.HasSuffix(f.File, "_test.go") {
 		return true
 	}
-	if rest, ours := strings.CutPrefix(f.Function, module); ours {
+	// By file, since an inlined closure is named after the function it landed in.
+	_, own, _, _ := runtime.Caller(0)
+	if rest, ours := strings.CutPrefix(f.File, strings.TrimSuffix(own, "harness/internal/flow/site.go")); ours {
 		return strings.HasPrefix(rest, "examples_test")
 	}
 	for _, prefix := range [...]string{"runtime.", "internal/", "reflect.", "github.com/onsi/gomega"} {

@@ -15,7 +15,11 @@ type watch struct {
 
 // Watches reports whether records of type T are checked for changes in this run.
 func Watches[T any](rt *Runtime) bool {
-	return rt.Explorer != nil && rt.Explorer.Watching() > 0 && !deepcopy.Flat(reflect.TypeFor[T]())
+	if rt.Explorer == nil {
+		return false
+	}
+	watching, _ := rt.Explorer.Watching()
+	return watching && !deepcopy.Flat(reflect.TypeFor[T]())
 }
 
 func watched[T any](n *Node, emit Emit[T]) Emit[T] {
@@ -32,15 +36,36 @@ func watched[T any](n *Node, emit Emit[T]) Emit[T] {
 // changes a record that the node has emitted. Changes between calls are those
 // of a later operator, which owns what it was given.
 func (n *Node) watch(f func()) {
-	if len(n.watches) > 0 {
-		n.watches = n.watches[max(0, len(n.watches)-n.Runtime.Explorer.Watching()):]
-		for i, w := range n.watches {
-			n.watches[i].was = show.Value(w.value)
-		}
+	closely := 0
+	if n.Runtime.Explorer != nil {
+		_, closely = n.Runtime.Explorer.Watching()
+	}
+	if closely == 0 {
+		f()
+		return
+	}
+	n.watches = n.watches[max(0, len(n.watches)-closely):]
+	for i, w := range n.watches {
+		n.watches[i].was = show.Value(w.value)
 	}
 	f()
 	for _, w := range n.watches {
 		n.Unchanged(w.value, w.was)
+	}
+}
+
+// checkWatches finds out cheaply, when a run ends, whether it needs to be run
+// again and watched closely.
+func (rt *Runtime) checkWatches() {
+	records, changed := 0, false
+	for _, n := range rt.nodes {
+		records += len(n.watches)
+		for _, w := range n.watches {
+			changed = changed || show.Value(w.value) != w.was
+		}
+	}
+	if changed {
+		rt.Explorer.Changed(records)
 	}
 }
 

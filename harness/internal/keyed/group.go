@@ -153,7 +153,7 @@ func Copy[K, V any](n *flow.Node, values []V, keys []K, owner func(int) string) 
 	values, err := deepcopy.Slice(values, keys)
 	if uncopyable := (*deepcopy.Uncopyable)(nil); errors.As(err, &uncopyable) {
 		n.Blame("")
-		n.Runtime.Mistake("%s cannot be copied: %w; keep only data in state, and hold such things in the function's closure", owner(uncopyable.Index), err)
+		n.Runtime.Mistake("%s cannot be copied: %w; keep only plain data in state, as it would have to be stored in production", owner(uncopyable.Index), err)
 	}
 	return values
 }

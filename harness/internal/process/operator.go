@@ -3,6 +3,7 @@
 package process
 
 import (
+	"github.com/streamtest/streamtest/harness/internal/deepcopy"
 	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/harness/internal/keyed"
 	"github.com/streamtest/streamtest/harness/internal/timers"
@@ -27,11 +28,12 @@ type Operator[K comparable, S, O any] struct {
 	TimeToLive    int64
 	RefreshOnRead bool
 
-	states  keyed.Group[K, state[S]]
-	inputs  []func(t *Task[K, S, O])
-	sides   []side
-	savers  []func() func()
-	presets []func()
+	states    keyed.Group[K, state[S]]
+	inputs    []func(t *Task[K, S, O])
+	sides     []side
+	discarded discards
+	savers    []func() func()
+	presets   []func()
 }
 
 // New returns the operator of n.
@@ -64,7 +66,7 @@ func (o *Operator[K, S, O]) Open(subtasks []*flow.Subtask) {
 	o.states.Open(subtasks)
 	for _, s := range subtasks {
 		t := &Task[K, S, O]{operator: o, subtask: s, store: &o.states.Stores[s.Index], emit: o.Out.Emitter(s)}
-		t.node = o.Node
+		t.node, t.discarded = o.Node, &o.discarded
 		for _, side := range o.sides {
 			t.sides = append(t.sides, sideEmitter{side.name, side.open(s)})
 		}
@@ -118,6 +120,10 @@ func (o *Operator[K, S, O]) Save() func() {
 func (o *Operator[K, S, O]) Explain(r *flow.Report) {
 	o.Router.Explain(r)
 	o.states.ExplainTimers(r, o.Node.Runtime.Finished())
+	o.discarded.explain(r, o.sides)
+	if rt := o.Node.Runtime; o.TimeToLive > 0 && rt.Now() == rt.ClockStart && o.Out.Gave < o.Node.Took {
+		r.Section("keeps state with a time to live, and none has expired: that goes by the clock, which only Advance moves")
+	}
 }
 
 // State reads a key's state without refreshing it.
@@ -143,10 +149,16 @@ func (o *Operator[K, S, O]) Timers() []keyed.Timer[K] { return o.states.Timers()
 
 // Preset sets a key's state. Before the pipeline starts it does not start it.
 func (o *Operator[K, S, O]) Preset(key K, value S) error {
+	values := []S{value}
+	var spare deepcopy.Spare[S]
+	if o.Node.Runtime.LastCheckpoint() > 0 || o.Node.Runtime.Explorer != nil {
+		spare = deepcopy.NewSpare(values)
+	}
 	apply := func() {
+		spare.Restore(values)
 		store := &o.states.Stores[o.Subtask(key)]
 		slot, _ := store.Slot(store.Cell(key), 0)
-		slot.Value = state[S]{value, true, o.Node.Runtime.Now()}
+		slot.Value = state[S]{values[0], true, o.Node.Runtime.Now()}
 	}
 	if o.Node.Unstarted("") == nil {
 		o.presets = append(o.presets, apply)

@@ -2,15 +2,19 @@ package process
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/streamtest/streamtest/harness/internal/flow"
+	"github.com/streamtest/streamtest/internal/show"
 )
 
 // side is a side output. Its any values hide only the type of its records.
 type side struct {
 	name   string
+	gave   *int
 	outlet any                     // a *flow.Outlet
 	open   func(*flow.Subtask) any // returns a flow.Emit
 }
@@ -32,7 +36,7 @@ func Side[X any, K comparable, S, O any](o *Operator[K, S, O], name string) (*fl
 			return out, clash[X](name)
 		}
 	}
-	o.sides = append(o.sides, side{name, out, func(s *flow.Subtask) any {
+	o.sides = append(o.sides, side{name, &out.Gave, out, func(s *flow.Subtask) any {
 		emit := out.Emitter(s)
 		return func(v X, stamp flow.Stamp) {
 			out.Gave++
@@ -56,6 +60,29 @@ func EmitSide[X any](c *Call, name string, v X) {
 				c.node.Runtime.Mistake("%w", clash[X](name))
 			}
 			emit(v, flow.Stamp{At: c.at})
+			return
 		}
+	}
+	c.discarded.count(name)
+}
+
+// discards counts the records for side outputs that nothing takes, by name.
+type discards struct{ byName map[string]int }
+
+func (d *discards) count(name string) {
+	if d.byName == nil {
+		d.byName = map[string]int{}
+	}
+	d.byName[name]++
+}
+
+// explain speaks only if a side output that is taken got nothing, as when one of
+// the two names is misspelt.
+func (d *discards) explain(r *flow.Report, taken []side) {
+	if !slices.ContainsFunc(taken, func(s side) bool { return *s.gave == 0 }) {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.byName)) {
+		r.Section("discarded %s for the side output %q, which nothing takes", show.Count(d.byName[name], "record"), name)
 	}
 }

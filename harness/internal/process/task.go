@@ -22,9 +22,10 @@ type Task[K comparable, S, O any] struct {
 
 // Call is the part of a Task that does not depend on its types.
 type Call struct {
-	node  *flow.Node
-	at    int64
-	sides []sideEmitter
+	node      *flow.Node
+	at        int64
+	sides     []sideEmitter
+	discarded *discards
 }
 
 func (t *Task[K, S, O]) leave(err error) {

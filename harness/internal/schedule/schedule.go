@@ -24,6 +24,7 @@ type Item struct {
 	cause  *Item
 	depth  int
 	serial int
+	call   int // for an input step, which of the test's calls took it, from 1
 	free   bool
 }
 
@@ -75,14 +76,20 @@ type Scheduler struct {
 	ready   []*Lane
 	current *Item
 	serial  int
+	calls   int
 }
+
+// NextCall separates the input steps of one of the test's calls from the next.
+func (s *Scheduler) NextCall() { s.calls++ }
 
 // Hold adds step, whose Item is item, to a lane. A free step is one whose
 // timing cannot matter, although its lane races.
 func (s *Scheduler) Hold(l *Lane, item *Item, step Step, free bool) {
 	s.serial++
 	*item = Item{step: step, serial: s.serial, free: free}
-	if !l.Input && s.current != nil {
+	if l.Input {
+		item.call = s.calls + 1
+	} else if s.current != nil {
 		item.cause, item.depth = s.current, s.current.depth+1
 	}
 	if l.head == nil {
@@ -168,3 +175,30 @@ func (s *Scheduler) DropWires() {
 	s.current = nil
 	s.busy = slices.DeleteFunc(s.busy, func(l *Lane) bool { return !l.Input })
 }
+
+// Abandon follows a failed delivery. It returns the input step that led to it,
+// if any, and removes and returns the steps that the test took in later calls.
+func (s *Scheduler) Abandon() (failed Step, later []Step) {
+	item := s.current
+	for s.current = nil; item != nil && item.cause != nil; {
+		item = item.cause
+	}
+	if item == nil || item.call == 0 {
+		return nil, nil
+	}
+	s.busy = slices.DeleteFunc(s.busy, func(l *Lane) bool {
+		for link := &l.head; l.Input && *link != nil; {
+			if held := *link; held.call > item.call {
+				later, *link = append(later, held.step), held.next
+			} else {
+				l.tail, link = held, &held.next
+			}
+		}
+		return l.head == nil
+	})
+	return item.step, later
+}
+
+// Beside returns a lane that races as l does, for steps that are to be drained
+// with the wires, ahead of those that l holds.
+func (l *Lane) Beside() *Lane { return &Lane{ID: l.ID, Races: l.Races, Next: l.Next} }

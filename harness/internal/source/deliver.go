@@ -139,10 +139,15 @@ func (in *Input[T]) end(p *partition[T]) {
 }
 
 // Finish implements flow.Source.
-func (in *Input[T]) Finish() {
+func (in *Input[T]) Finish(hold func(*schedule.Lane, *schedule.Item, schedule.Step)) {
 	for i := range in.partitions {
-		if p := &in.partitions[i]; !p.ended {
+		switch p := &in.partitions[i]; {
+		case p.ended:
+		case hold == nil:
 			in.end(p)
+		default:
+			e := &heldEnd[T]{heldStep[T]{in: in, p: p}}
+			hold(p.lane, &e.Item, e)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package source
 
 import (
 	"fmt"
-	"reflect"
 
 	"github.com/streamtest/streamtest/harness/internal/deepcopy"
 	"github.com/streamtest/streamtest/harness/internal/flow"
@@ -18,12 +17,7 @@ type heldStep[T any] struct {
 	p  *partition[T]
 }
 
-func (s *heldStep[T]) hold(step flow.InputStep) {
-	if s.p.lane == nil {
-		s.p.lane = &schedule.Lane{}
-	}
-	s.in.Node.Runtime.Hold(s.p.lane, &s.Item, step)
-}
+func (s *heldStep[T]) Lane() *schedule.Lane { return s.p.lane }
 
 // describe puts the input's name before a step. Transcripts store this text.
 func (s *heldStep[T]) describe(step string) string {
@@ -45,7 +39,7 @@ type heldRecords[T any] struct {
 	first  [1]T
 	at     int64
 	was    string // how the record printed when sent, if records are watched
-	spare  []T    // a deep copy, if they may be replayed
+	spare  deepcopy.Spare[T]
 }
 
 func (in *Input[T]) holdRecords(p *partition[T], at int64, values []T) {
@@ -54,7 +48,7 @@ func (in *Input[T]) holdRecords(p *partition[T], at int64, values []T) {
 	if flow.Watches[T](in.Node.Runtime) {
 		r.was = show.Value(values[0])
 	}
-	r.hold(r)
+	in.Node.Runtime.Hold(&r.Item, r)
 }
 
 func (r *heldRecords[T]) Deliver() {
@@ -62,21 +56,16 @@ func (r *heldRecords[T]) Deliver() {
 		r.in.Node.Unchanged(r.values[0], r.was)
 	}
 	if r.in.Node.Delivering(r) && r.in.mutable() {
-		// A record is not state: one that cannot be copied is replayed as it is.
-		r.spare, _ = deepcopy.Slice[T, int](r.values, nil)
+		r.spare = deepcopy.NewSpare(r.values)
 	}
 	r.in.deliver(r.p, r.at, r.values)
 }
 
-// Replay sends each record as it was first sent, as a broker would. That is the
-// same pointer as long as nothing has changed what it points to.
+func (r *heldRecords[T]) Withdraw() {}
+
+// Replay sends each record as it was first sent, as a broker would.
 func (r *heldRecords[T]) Replay() {
-	for i := range r.spare {
-		if !reflect.DeepEqual(r.values[i:i+1], r.spare[i:i+1]) {
-			fresh, _ := deepcopy.Slice[T, int](r.spare[i:i+1], nil)
-			r.values[i] = fresh[0]
-		}
-	}
+	r.spare.Restore(r.values)
 	r.in.deliver(r.p, r.at, r.values)
 }
 
@@ -94,12 +83,15 @@ func (in *Input[T]) mutable() bool {
 type heldSignal[T any] struct {
 	heldStep[T]
 	signal valve.Signal
+	before int64 // the watermark that the test had promised
 }
 
-func (in *Input[T]) holdSignal(p *partition[T], signal valve.Signal) {
-	s := &heldSignal[T]{heldStep[T]{in: in, p: p}, signal}
-	s.hold(s)
+func (in *Input[T]) holdSignal(p *partition[T], signal valve.Signal, before int64) {
+	s := &heldSignal[T]{heldStep[T]{in: in, p: p}, signal, before}
+	in.Node.Runtime.Hold(&s.Item, s)
 }
+
+func (s *heldSignal[T]) Withdraw() { s.p.closed, s.p.promised = false, min(s.p.promised, s.before) }
 
 func (s *heldSignal[T]) Deliver() {
 	s.in.Node.Delivering(s)
@@ -115,3 +107,10 @@ func (s *heldSignal[T]) Replay() {
 }
 
 func (s *heldSignal[T]) String() string { return s.describe(flow.DescribeSignal(s.signal)) }
+
+// heldEnd is Finish's closing of a partition, which races the others'.
+type heldEnd[T any] struct{ heldStep[T] }
+
+func (e *heldEnd[T]) Deliver() { e.in.end(e.p) }
+
+func (e *heldEnd[T]) String() string { return e.describe("close, by Finish") }

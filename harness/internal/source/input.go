@@ -50,7 +50,7 @@ type Input[T any] struct {
 
 type partition[T any] struct {
 	index int
-	lane  *schedule.Lane
+	lane  *schedule.Lane // only under an Explorer
 	// What the test has said, which held steps and a crash do not change.
 	closed   bool
 	promised int64
@@ -182,13 +182,14 @@ func (in *Input[T]) signal(partition int, signal valve.Signal) {
 		if p.closed {
 			continue
 		}
+		before := p.promised
 		if signal.Kind == valve.Watermark {
 			in.checkRising(p, p.promised, signal.At)
 			p.promised = signal.At
 		}
 		p.closed, taken = signal.Kind == valve.End, true
 		if rt.Holding() {
-			in.holdSignal(p, signal)
+			in.holdSignal(p, signal, before)
 		} else {
 			in.deliverSignal(p, signal)
 		}

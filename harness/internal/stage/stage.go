@@ -45,7 +45,9 @@ func Add[T, U any](n *flow.Node, from flow.Streamer[T], form Form, code Code[T, 
 	s.Faults = Faults{group: g, owner: s, failing: map[int]error{}}
 	s.inlet.Init(n, from, nil)
 	s.Out.Init(n, "")
-	if n.Add(s, problem, g.Unfit()); n.Operator() != nil {
+	if err := n.Add(s, problem, g.Unfit()); err != nil {
+		n.Refuse(err)
+	} else {
 		g.stages = append(g.stages, s)
 	}
 	return s
