@@ -136,43 +136,41 @@ func TestExploreVariesWhatProductionDoesAndNothingElse(t *testing.T) {
 }
 
 // racing multiplies events by the last rule, and ignores those that come first.
-func racing(padding int) func(t harness.TB) {
-	return func(t harness.TB) {
-		h := harness.New(t)
-		left, right := harness.Source[int](h, "left"), harness.Source[int](h, "right")
-		type ruled = harness.Context[struct{}, int, int]
-		out := harness.Collect(harness.CoProcess(harness.All(left), harness.All(harness.Map(right, same)), func(c *ruled, rule int) error {
-			c.SetState(rule)
-			return nil
-		}, func(c *ruled, event int) error {
-			if rule, ok := c.State(); ok {
-				c.Emit(rule * event)
-			}
-			return nil
-		}, nil))
-		left.Send(slices.Repeat([]int{2}, 1+padding)...)
-		right.Send(99)
-		NewWithT(t).Expect(out).To(EmitInOrder(198))
-	}
+func racing(t harness.TB) {
+	h := harness.New(t)
+	left, right := harness.Source[int](h, "left"), harness.Source[int](h, "right")
+	type ruled = harness.Context[struct{}, int, int]
+	out := harness.Collect(harness.CoProcess(harness.All(left), harness.All(harness.Map(right, same)), func(c *ruled, rule int) error {
+		c.SetState(rule)
+		return nil
+	}, func(c *ruled, event int) error {
+		if rule, ok := c.State(); ok {
+			c.Emit(rule * event)
+		}
+		return nil
+	}, nil))
+	left.Send(2)
+	right.Send(99)
+	NewWithT(t).Expect(out).To(EmitInOrder(198))
 }
 
 var replayLine = regexp.MustCompile(`STREAMTEST_SCHEDULE=(\S+)`)
 
 func TestExploreReportsARaceAndReplaysIt(t *testing.T) {
 	g := NewWithT(t)
-	racing(0)(t)
-	report := explored(racing(0)).Failure()
+	racing(t)
+	report := explored(racing).Failure()
 	g.Expect(report).To(MatchRegexp(`(?s)explore_test.go:\d+: \nEmitInOrder.*198.*\n  \*   1. right: send 99\n      2. left: send 2\nreplay`))
-	g.Expect(explored(racing(0)).Failure()).To(Equal(report))
+	g.Expect(explored(racing).Failure()).To(Equal(report))
 
 	t.Setenv("STREAMTEST_SCHEDULE", replayLine.FindStringSubmatch(report)[1])
 	runs := 0
-	g.Expect(explored(func(t harness.TB) { runs++; racing(0)(t) }).Failure()).To(ContainSubstring("*   1. right: send 99"))
+	g.Expect(explored(func(t harness.TB) { runs++; racing(t) }).Failure()).To(ContainSubstring("*   1. right: send 99"))
 	g.Expect(runs).To(Equal(1))
 	g.Expect(explored(func(t harness.TB) { harness.Run(t, []int{1}, same[harness.Stream[int]]) }).Log()).To(ContainSubstring("explored as usual"))
 
 	t.Setenv("STREAMTEST_SCHEDULE", "1.2")
-	g.Expect(explored(racing(0)).Failure()).To(ContainSubstring("copy the whole value"))
+	g.Expect(explored(racing).Failure()).To(ContainSubstring("copy the whole value"))
 }
 
 // merged explores the merge of two inputs of n records, and fails if bad says so.
@@ -222,7 +220,7 @@ func TestTheSeedAndBudgetDecideTheSchedules(t *testing.T) {
 	t.Setenv("STREAMTEST_BUDGET", "50")
 	g.Expect(search(harness.Seed(8))).To(Equal(seven))
 	t.Setenv("STREAMTEST_BUDGET", "0")
-	g.Expect(explored(racing(0)).Failure()).To(ContainSubstring(`STREAMTEST_BUDGET is "0"`))
+	g.Expect(explored(racing).Failure()).To(ContainSubstring(`STREAMTEST_BUDGET is "0"`))
 }
 
 func TestABodyThatIsNotDeterministicIsReported(t *testing.T) {
@@ -248,7 +246,7 @@ func TestABodyThatIsNotDeterministicIsReported(t *testing.T) {
 
 func TestABodyMustUseItsOwnT(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(explored(func(harness.TB) { racing(0)(t) }).Failure()).To(ContainSubstring("made no harness with its t"))
+	g.Expect(explored(func(harness.TB) { racing(t) }).Failure()).To(ContainSubstring("made no harness with its t"))
 
 	cleaned := 0
 	got := spy.Run(func(outer *spy.T) {

@@ -26,15 +26,15 @@ func (s scene) window(w window.Spec) { s.t.Helper(); harness.ReduceWindow(byKey(
 
 // rearm has each record set a timer that sets itself again after step.
 func (s scene) rearm(kind harness.TimerKind, step time.Duration) {
-	set := func(c *counter, t time.Time) error {
+	set := func(c *counter, t time.Time) {
 		if kind == harness.EventTimer {
 			c.SetEventTimer(t)
 		} else {
 			c.SetProcessingTimer(t)
 		}
-		return nil
 	}
-	harness.Process(byKey(s.in), func(c *counter, _ item) error { return set(c, at(1)) }, func(c *counter, t harness.Timer) error { return set(c, t.At.Add(step)) })
+	harness.Process(byKey(s.in), func(c *counter, _ item) error { set(c, at(1)); return nil },
+		func(c *counter, t harness.Timer) error { set(c, t.At.Add(step)); return nil })
 	s.in.Send(item{"a", 1})
 }
 

@@ -105,7 +105,7 @@ func (p *Processed[K, S, O]) TimeToLive(ttl time.Duration) *Processed[K, S, O] {
 	return p
 }
 
-// RefreshOnRead, after TimeToLive, has a function's read of the state renew it too.
+// RefreshOnRead has a function's read of the state renew it too. It follows TimeToLive.
 func (p *Processed[K, S, O]) RefreshOnRead() *Processed[K, S, O] {
 	err := p.node.Unstarted("calling it")
 	if p.op.TimeToLive == 0 {

@@ -33,7 +33,7 @@ func (g *Group[K, V]) Open(subtasks []*flow.Subtask) {
 	g.Stores = make([]Store[K, V], len(subtasks))
 	for i, s := range subtasks {
 		st := &g.Stores[i]
-		st.subtask, st.group, st.index = s, g, index[K, V]{make([]place[K, V], 16), maphash.MakeSeed()}
+		st.subtask, st.group, st.index = s, g, index[K, V]{make([]*Cell[K, V], 16), maphash.MakeSeed()}
 		s.Node.Runtime.AddEventTimers(&g.Stores[i])
 	}
 }

@@ -60,27 +60,18 @@ type Store[K comparable, V any] struct {
 }
 
 // Cell returns the key's cell, which is valid until the next call for a new key.
-func (st *Store[K, V]) Cell(key K) *Cell[K, V] {
-	c, hash := st.index.find(key)
-	if c == nil {
-		c = st.add(key, hash)
-	}
-	return c
-}
+func (st *Store[K, V]) Cell(key K) *Cell[K, V] { return st.find(key, true) }
 
 // Existing is Cell, but nil for a key that the store does not know.
-func (st *Store[K, V]) Existing(key K) *Cell[K, V] {
-	c, _ := st.index.find(key)
-	return c
-}
+func (st *Store[K, V]) Existing(key K) *Cell[K, V] { return st.find(key, false) }
 
 func (st *Store[K, V]) add(key K, hash uint64) *Cell[K, V] {
 	checkKey(st.subtask.Node, key)
-	if size := len(st.index.table); 2*len(st.cells) >= size {
+	if size := len(st.index.table); len(st.cells) >= capacity(size) {
 		if len(st.cells) >= minSweep {
 			st.sweep()
 		}
-		if 4*len(st.cells) > size {
+		for 2*len(st.cells) > capacity(size) {
 			size *= 2
 		}
 		st.index.rebuild(st.cells, size)

@@ -9,25 +9,25 @@ func splay[K comparable, V any](t *Slot[K, V], id int64) *Slot[K, V] {
 	var lesser, greater *Slot[K, V]
 	lesserEnd, greaterEnd := &lesser, &greater
 	for {
-		if id < t.ID && t.left != nil {
+		switch {
+		case id < t.ID && t.left != nil:
 			if child := t.left; id < child.ID && child.left != nil {
 				t.left, child.right = child.right, t
 				t = child
 			}
 			*greaterEnd, greaterEnd, t = t, &t.left, t.left
-		} else if id > t.ID && t.right != nil {
+		case id > t.ID && t.right != nil:
 			if child := t.right; id > child.ID && child.right != nil {
 				t.right, child.left = child.left, t
 				t = child
 			}
 			*lesserEnd, lesserEnd, t = t, &t.right, t.right
-		} else {
-			break
+		default:
+			*lesserEnd, *greaterEnd = t.left, t.right
+			t.left, t.right = lesser, greater
+			return t
 		}
 	}
-	*lesserEnd, *greaterEnd = t.left, t.right
-	t.left, t.right = lesser, greater
-	return t
 }
 
 // insert makes slot the root. The old root is a neighbour of it.

@@ -36,7 +36,9 @@ func (t *task[K, L, R, A, O]) session(cell *keyed.Cell[K, content[A]], start int
 	}
 	slot.Value.last = last
 	t.store.DeleteTimers(slot)
-	t.trace(trace.Merged, slot, 0)
+	if t.run != nil {
+		t.trace(trace.Merged, slot, 0)
+	}
 	return slot, true
 }
 

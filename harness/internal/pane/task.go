@@ -21,6 +21,7 @@ type task[K comparable, L, R, A, O any] struct {
 	subtask *flow.Subtask
 	store   *keyed.Store[K, content[A]]
 	out     *flow.Gatherer[O]
+	run     *trace.Run
 
 	// A record of a time in [from, until) is in the windows that start at first,
 	// first+slide and so on to final, each with its last instant span later.
@@ -36,7 +37,7 @@ type task[K comparable, L, R, A, O any] struct {
 }
 
 func newTask[K comparable, L, R, A, O any](o *operator[K, L, R, A, O], s *flow.Subtask) *task[K, L, R, A, O] {
-	t := &task[K, L, R, A, O]{operator: o, subtask: s, store: &o.panes.Stores[s.Index]}
+	t := &task[K, L, R, A, O]{operator: o, subtask: s, store: &o.panes.Stores[s.Index], run: o.Node.Runtime.Trace}
 	t.out = flow.NewGatherer(&o.Out, o.Out.Emitter(s))
 	t.context.Host, t.context.Domain = t, o.spec.Domain
 	t.store.OnTimer, t.store.Finite = t.onTimer, o.spec.Trigger.Custom == nil
@@ -66,7 +67,9 @@ func (t *task[K, L, R, A, O]) closes(p *content[A], d timers.Domain, at int64) b
 
 func (t *task[K, L, R, A, O]) begin(slot *keyed.Slot[K, content[A]], last int64) {
 	slot.Value.last = last
-	t.trace(trace.Opened, slot, 0)
+	if t.run != nil {
+		t.trace(trace.Opened, slot, 0)
+	}
 }
 
 func (t *task[K, L, R, A, O]) stand(slot *keyed.Slot[K, content[A]], at int64) *windowing.Context {
@@ -140,7 +143,9 @@ func (t *task[K, L, R, A, O]) fire(slot *keyed.Slot[K, content[A]], timing windo
 		t.origin = &t.origins.Take(1)[0]
 		*t.origin, t.start, t.end = origin, millis.Time(origin.Start), millis.Time(origin.End)
 	}
-	t.trace(trace.Fired, slot, timing)
+	if t.run != nil {
+		t.trace(trace.Fired, slot, timing)
+	}
 	p.firings++
 	p.unseen = 0
 	t.out.Begin(flow.Stamp{At: p.last, Origin: t.origin})
@@ -163,9 +168,11 @@ func bounds[K comparable, A any](slot *keyed.Slot[K, content[A]]) (start, end in
 	return slot.ID, slot.Value.last + 1
 }
 
+// trace notes what happened to a window, in a run that is recorded.
 func (t *task[K, L, R, A, O]) trace(kind trace.Kind, slot *keyed.Slot[K, content[A]], timing window.Timing) {
-	if run := t.Node.Runtime.Trace; run != nil {
-		start, end := bounds(slot)
-		run.Add(trace.Event{Kind: kind, Node: t.Node.ID, Key: show.Brief(slot.Key()), At: t.subtask.Watermark, Start: start, End: end, Timing: int(timing), Clock: !t.spec.EventTime()})
-	}
+	start, end := bounds(slot)
+	t.run.Add(trace.Event{
+		Kind: kind, Node: t.Node.ID, Key: show.Brief(slot.Key()), At: t.subtask.Watermark,
+		Start: start, End: end, Timing: int(timing), Clock: !t.spec.EventTime(),
+	})
 }

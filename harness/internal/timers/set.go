@@ -4,8 +4,14 @@ package timers
 // one or two, which take no allocation.
 type Set[O any] struct {
 	Owner O
-	few   [2]member
-	more  map[moment]uint64
+	members
+}
+
+// members is apart from the type parameter, so that its methods are compiled
+// here, where the calls within them can be inlined.
+type members struct {
+	few  [2]member
+	more map[moment]uint64
 }
 
 type member struct {
@@ -45,7 +51,7 @@ func (s *Set[O]) All(yield func(Domain, Timer[O]) bool) {
 
 func (m member) is(d Domain, at int64) bool { return m.at == at && m.id != 0 && Domain(m.id&1) == d }
 
-func (s *Set[O]) find(d Domain, at int64) uint64 {
+func (s *members) find(d Domain, at int64) uint64 {
 	switch {
 	case s.few[0].is(d, at):
 		return s.few[0].id
@@ -57,7 +63,7 @@ func (s *Set[O]) find(d Domain, at int64) uint64 {
 	return s.more[moment{at, d}]
 }
 
-func (s *Set[O]) add(d Domain, at int64, ticket uint64) {
+func (s *members) add(d Domain, at int64, ticket uint64) {
 	for i := range s.few {
 		if s.few[i].id == 0 {
 			s.few[i] = member{at, id(d, ticket)}
@@ -70,7 +76,7 @@ func (s *Set[O]) add(d Domain, at int64, ticket uint64) {
 	s.more[moment{at, d}] = id(d, ticket)
 }
 
-func (s *Set[O]) remove(d Domain, at int64) bool {
+func (s *members) remove(d Domain, at int64) bool {
 	for i := range s.few {
 		if s.few[i].is(d, at) {
 			s.few[i].id = 0
