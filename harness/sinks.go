@@ -25,7 +25,7 @@ func Collect[T any](in Stream[T], opts ...OperatorOption) *testsink.Sink[T] {
 // CollectCommitted is Collect as an exactly-once sink: a record shows once a
 // Checkpoint or Finish commits it, and never if a Crash comes first.
 func CollectCommitted[T any](in Stream[T], opts ...OperatorOption) *testsink.Sink[T] {
-	n := flow.RuntimeOf(in).NewNode("collect", 1, opts)
+	n := flow.RuntimeOf(in).NewNode("committed", 1, opts)
 	o := &sink.Committed[T]{Collect: sink.NewCollect(n, in)}
 	if err := n.Add(o); err != nil {
 		n.Runtime.T.Helper()

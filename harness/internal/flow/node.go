@@ -89,6 +89,7 @@ type Node struct {
 	site     Site
 	inputs   [][]edge
 	subtasks []*Subtask
+	first    [1]*Subtask // saves a plain run an allocation
 	dropped  drops
 	watches  []watch
 	reported map[string]bool
@@ -107,7 +108,11 @@ func (rt *Runtime) NewNode(kind string, skip int, opts []Option) *Node {
 	for _, opt := range opts {
 		n.Name = opt.name
 	}
-	runtime.Callers(skip+2, n.site.callers[:1])
+	// Finding the line is slow. A plain run shows it only in place of a name, and
+	// has nothing to say of a Collect.
+	if rt.Trace != nil || n.Name == "" && (kind != "collect" || rt.Explorer != nil) {
+		runtime.Callers(skip+2, n.site.callers[:1])
+	}
 	return n
 }
 
@@ -154,6 +159,9 @@ func (n *Node) Unstarted(doing string) error {
 func (n *Node) Label() string {
 	if n.Name != "" {
 		return n.Kind + " " + strconv.Quote(n.Name)
+	}
+	if n.site == (Site{}) {
+		return n.Kind
 	}
 	return n.Kind + " (" + n.site.String() + ")"
 }

@@ -102,6 +102,9 @@ type Inlet[T any] struct {
 	input int
 	route func(T) int
 	ports []Emit[T]
+	// Room for the usual one edge and one port, which saves two allocations.
+	edge [1]edge
+	port [1]Emit[T]
 }
 
 // Init makes the inlet, which must not move afterwards, the node's next input.
@@ -110,18 +113,18 @@ func (in *Inlet[T]) Init(n *Node, from Streamer[T], route func(T) int) {
 	RuntimeOf(from)
 	in.node, in.input, in.route = n, len(n.inputs), route
 	outlets := from.stream().outlets
-	edges := make([]edge, len(outlets))
+	edges := in.edge[:0]
 	for i, o := range outlets {
-		edges[i] = edge{&o.output, n, route != nil}
+		edges = append(edges, edge{&o.output, n, route != nil})
 		o.links = append(o.links, connection[T]{inlet: in, index: i})
 	}
 	n.inputs = append(n.inputs, edges)
 }
 
-// Bind says what a subtask does with this input's records.
+// Bind says what a subtask does with this input's records. Subtasks go in order.
 func (in *Inlet[T]) Bind(s *Subtask, port Emit[T]) {
 	if s.Index == 0 {
-		in.ports = make([]Emit[T], len(in.node.subtasks))
+		in.ports = in.port[:0]
 	}
-	in.ports[s.Index] = port
+	in.ports = append(in.ports, port)
 }

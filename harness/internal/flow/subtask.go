@@ -18,26 +18,27 @@ type Subtask struct {
 	// OnSignal, if Open sets it, runs in place of Forward.
 	OnSignal func(valve.Signal)
 
-	gates [3]valve.Valve // one for each input, and one between the two
+	gates []valve.Valve // one for each input, and then one between the two
 	wires []wire
 	race  race
 }
 
 func (n *Node) open() {
-	subtasks := make([]Subtask, n.width())
-	n.subtasks = make([]*Subtask, len(subtasks))
-	for i := range subtasks {
-		s := &subtasks[i]
-		s.Node, s.Index, s.Watermark = n, i, none
+	n.subtasks = n.first[:]
+	if n.width() > 1 {
+		n.subtasks = make([]*Subtask, n.width())
+	}
+	for i := range n.subtasks {
+		s := &Subtask{Node: n, Index: i, Watermark: none, gates: make([]valve.Valve, 0, max(2*len(n.inputs)-1, 0))}
 		for input := range n.inputs {
-			s.gates[input] = valve.New(n.channel(input, len(n.inputs[input])), valve.Skip)
+			s.gates = append(s.gates, valve.New(n.channel(input, len(n.inputs[input])), valve.Skip))
 		}
 		if len(n.inputs) == 2 {
 			rule := valve.Wait
 			if _, ok := n.operator.(interface{ UnitesInputs() }); ok {
 				rule = valve.Skip
 			}
-			s.gates[2] = valve.New(2, rule)
+			s.gates = append(s.gates, valve.New(2, rule))
 		}
 		n.subtasks[i] = s
 	}
@@ -99,8 +100,10 @@ func (s *Subtask) Forward(signal valve.Signal) {
 // channels of an edge agree and one of each serves at any parallelism.
 func (n *Node) saveSignals() (restore func()) {
 	first := n.subtasks[0]
-	watermark, between := first.Watermark, first.gates[2].Clone()
-	gates := make([]valve.Valve, len(n.inputs))
+	watermark, gates := first.Watermark, make([]valve.Valve, len(first.gates))
+	if len(n.inputs) == 2 {
+		gates[2] = first.gates[2].Clone()
+	}
 	for input, edges := range n.inputs {
 		gates[input] = first.gates[input].Copy(len(edges), func(edge int) int { return n.channel(input, edge) })
 	}
@@ -117,7 +120,9 @@ func (n *Node) saveSignals() (restore func()) {
 			}
 		}
 		for _, s := range n.subtasks {
-			s.Watermark, s.gates[2] = watermark, between.Clone()
+			if s.Watermark = watermark; len(n.inputs) == 2 {
+				s.gates[2] = gates[2].Clone()
+			}
 		}
 	}
 }

@@ -17,15 +17,14 @@ type wire struct {
 // Emitter lays the wires from one subtask's side of the outlet and returns the
 // function that sends a record down them.
 func (o *Outlet[T]) Emitter(s *Subtask) Emit[T] {
-	emit := func(T, Stamp) {}
-	laid := 0
+	var emit Emit[T]
 	for i := range o.links {
 		link := &o.links[i]
 		if link.inlet.node.operator == nil || link.inlet.node.Runtime != o.node.Runtime {
 			continue // it was refused
 		}
 		first, next := emit, o.connect(s, link)
-		if laid++; laid == 1 {
+		if first == nil {
 			emit = next
 		} else {
 			emit = func(v T, stamp Stamp) {
@@ -33,6 +32,9 @@ func (o *Outlet[T]) Emitter(s *Subtask) Emit[T] {
 				next(v, stamp)
 			}
 		}
+	}
+	if emit == nil {
+		emit = func(T, Stamp) {}
 	}
 	return watched(o.node, emit)
 }

@@ -22,7 +22,7 @@ func (in *Input[T]) Open(subtasks []*flow.Subtask) {
 	in.subtask = subtasks[0]
 	in.emit = in.Out.Emitter(in.subtask)
 	in.valve = valve.New(len(in.partitions), valve.Wait)
-	in.alarms.Stores = nil
+	in.alarms = nil
 	for i := range in.partitions {
 		p := &in.partitions[i]
 		p.progress = progress{watermark: millis.None}
@@ -157,11 +157,13 @@ func (in *Input[T]) setAlarm(p *partition[T], alarm, after int64) {
 	if after == 0 {
 		return
 	}
-	if in.alarms.Stores == nil {
-		in.alarms.Open([]*flow.Subtask{in.subtask})
-		in.alarms.Stores[0].OnTimer = in.ring
+	if in.alarms == nil {
+		group := &keyed.Group[int, int64]{}
+		group.Open([]*flow.Subtask{in.subtask})
+		in.alarms = &group.Stores[0]
+		in.alarms.OnTimer = in.ring
 	}
-	store := &in.alarms.Stores[0]
+	store := in.alarms
 	slot, _ := store.Slot(store.Cell(p.index), alarm)
 	if at := in.Node.Runtime.Now() + after; slot.Value != at {
 		store.DeleteTimers(slot)

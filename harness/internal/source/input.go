@@ -45,7 +45,7 @@ type Input[T any] struct {
 	subtask *flow.Subtask
 	emit    flow.Emit[T]
 	valve   valve.Valve
-	alarms  keyed.Group[int, int64]
+	alarms  *keyed.Store[int, int64] // nil until one is set
 }
 
 type partition[T any] struct {

@@ -42,9 +42,9 @@ type Valve struct {
 	// before them holds the least watermark that counts beneath it.
 	tree      []cell
 	watermark int64
-	active    int
-	counting  int
-	open      int
+	active    int32
+	counting  int32
+	open      int32
 	rule      Rule
 }
 
@@ -55,7 +55,8 @@ type cell struct {
 
 // New returns a valve with n channels, none of which has a watermark yet.
 func New(n int, rule Rule) Valve {
-	v := Valve{tree: make([]cell, 2*n), watermark: millis.None, active: n, counting: n, open: n, rule: rule}
+	all := int32(n)
+	v := Valve{tree: make([]cell, 2*n), watermark: millis.None, active: all, counting: all, open: all, rule: rule}
 	for i := range v.tree {
 		v.tree[i] = cell{least: millis.None, watermark: millis.None, counts: true}
 	}
