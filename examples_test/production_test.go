@@ -88,7 +88,7 @@ func resultDependsOnAWatermark(t harness.TB, mended bool) {
 	if mended {
 		windows = windows.AllowedLateness(time.Second)
 	}
-	out := harness.Collect(harness.ReduceWindow(harness.All(harness.Union[int](web, app)), windows, func(a, b int) int { return a + b }))
+	out := harness.Collect(harness.ReduceWindow(harness.All(harness.Union(web, app)), windows, func(a, b int) int { return a + b }))
 
 	web.SendAt(clock.At(time.Second), 1)
 	web.Watermark(clock.At(5 * time.Second))

@@ -46,14 +46,14 @@ func TestExploreVariesWhatProductionDoesAndNothingElse(t *testing.T) {
 			return harness.Collect(harness.FlatMap(harness.Elements(h, "a", "b"), twice)).Values()
 		}},
 		{"two inputs interleave", 1, []string{"[1 2 x y]", "[1 x 2 y]", "[1 x y 2]", "[x 1 2 y]", "[x 1 y 2]", "[x y 1 2]"}, func(h *harness.Harness) any {
-			return harness.Collect(harness.Union[string](harness.Elements(h, "1", "2"), harness.Elements(h, "x", "y"))).Values()
+			return harness.Collect(harness.Union(harness.Elements(h, "1", "2"), harness.Elements(h, "x", "y"))).Values()
 		}},
 		{"another input may come between one step's outputs", 1, []string{"[1 a A]", "[a 1 A]", "[a A 1]"}, func(h *harness.Harness) any {
-			return harness.Collect(harness.Union[string](harness.FlatMap(harness.Elements(h, "a"), twice), harness.Elements(h, "1"))).Values()
+			return harness.Collect(harness.Union(harness.FlatMap(harness.Elements(h, "a"), twice), harness.Elements(h, "1"))).Values()
 		}},
 		{"the sides of a diamond race", 1, []string{"[A B a b]", "[A a B b]", "[A a b B]", "[a A B b]", "[a A b B]", "[a b A B]"}, func(h *harness.Harness) any {
 			in := harness.Elements(h, "a", "b")
-			return harness.Collect(harness.Union[string](in, harness.Map(in, strings.ToUpper))).Values()
+			return harness.Collect(harness.Union(in, harness.Map(in, strings.ToUpper))).Values()
 		}},
 		{"partitions race", 1, []string{"[a b c]", "[a c b]", "[b a c]"}, func(h *harness.Harness) any {
 			return harness.Collect(harness.Elements(h, "a", "b", "c").Partitions(2)).Values()
@@ -67,7 +67,7 @@ func TestExploreVariesWhatProductionDoesAndNothingElse(t *testing.T) {
 		}},
 		{"Settle and reads fix an order", 1, []string{"[1 2 3]"}, func(h *harness.Harness) any {
 			a, b := two(h)
-			out := harness.Collect(harness.Union[string](a, b))
+			out := harness.Collect(harness.Union(a, b))
 			a.Send("1")
 			h.Settle()
 			b.Send("2")
@@ -102,7 +102,7 @@ func TestExploreVariesWhatProductionDoesAndNothingElse(t *testing.T) {
 		}},
 		{"a replay races anew", 1, []string{"[1 2 1 2]", "[1 2 2 1]", "[2 1 1 2]", "[2 1 2 1]"}, func(h *harness.Harness) any {
 			a, b := two(h)
-			out := harness.Collect(harness.Union[string](a, b))
+			out := harness.Collect(harness.Union(a, b))
 			h.Checkpoint()
 			a.Send("1")
 			b.Send("2")
@@ -178,7 +178,7 @@ func merged(n int, bad func(order string) bool, opts ...harness.ExploreOption) *
 	return explored(func(t harness.TB) {
 		h := harness.New(t)
 		a, b := harness.Source[string](h, "a"), harness.Source[string](h, "b")
-		out := harness.Collect(harness.Union[string](a, b))
+		out := harness.Collect(harness.Union(a, b))
 		for i := range n {
 			a.Send(string(rune('a' + i)))
 		}
@@ -236,7 +236,7 @@ func TestABodyThatIsNotDeterministicIsReported(t *testing.T) {
 		got := explored(func(t harness.TB) {
 			h := harness.New(t)
 			in := harness.Source[int](h, "in")
-			harness.Collect(harness.Union[int](in, harness.Elements(h, 1, 2, 3, 4, 5)))
+			harness.Collect(harness.Union(in, harness.Elements(h, 1, 2, 3, 4, 5)))
 			run++
 			vary(t, in, run)
 		})
@@ -254,7 +254,7 @@ func TestABodyMustUseItsOwnT(t *testing.T) {
 		harness.Explore(outer, func(t harness.TB) {
 			t.Cleanup(func() { cleaned++ })
 			h := harness.New(t)
-			if harness.Collect(harness.Union[int](harness.Elements(h, 1), harness.Elements(h, 2))).Values()[0] == 2 {
+			if harness.Collect(harness.Union(harness.Elements(h, 1), harness.Elements(h, 2))).Values()[0] == 2 {
 				panic("foreign")
 			}
 		})

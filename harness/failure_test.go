@@ -64,7 +64,7 @@ func TestMistakesFailAtTheUsersLine(t *testing.T) {
 		{here(), "use Source", func(s scene) { harness.Elements(s.h, 1).Send(2) }},
 		{here(), "cannot go back", func(s scene) { s.h.Advance(-ms) }},
 		{here(), "292 years", func(s scene) { s.h.Advance(time.Hour); s.h.Advance(math.MaxInt64) }},
-		{here(), "two harnesses", func(s scene) { harness.Union[item](s.in, other(s)) }},
+		{here(), "two harnesses", func(s scene) { harness.Union(s.in, other(s)) }},
 		{here(), "two harnesses", func(s scene) { harness.CoProcess(byKey(s.in), byKey(other(s)), count, count, nil) }},
 		{here(), "already started", func(s scene) { s.in.Send(one); harness.Map(s.in, same) }},
 		{here(), "already started", func(s scene) { harness.Collect(s.in).Len(); harness.Source[int](s.h, "late") }},

@@ -103,7 +103,7 @@ func (in *Input[T]) OutOfOrder(bound time.Duration) *Input[T] {
 
 func (in *Input[T]) noGeneratorYet() error {
 	if in.source.Generate != nil {
-		return errors.New("the input already makes watermarks; call one of OutOfOrder and Watermarks, once")
+		return errors.New("the input already makes watermarks; call one of OutOfOrder and GenerateWatermarks, once")
 	}
 	return nil
 }
@@ -118,11 +118,11 @@ type WatermarkGenerator[T any] struct {
 	Period time.Duration
 }
 
-// Watermarks has the input's watermarks made by a generator of your own. build
+// GenerateWatermarks has the input's watermarks made by code of your own. build
 // runs for each partition when the pipeline starts, and again after a crash.
-func (in *Input[T]) Watermarks(build func(partition int) WatermarkGenerator[T]) *Input[T] {
+func (in *Input[T]) GenerateWatermarks(build func(partition int) WatermarkGenerator[T]) *Input[T] {
 	in.test().Helper()
-	if !in.setUp("Watermarks", cmp.Or(required(build == nil, "build"), in.noGeneratorYet())) {
+	if !in.setUp("GenerateWatermarks", cmp.Or(required(build == nil, "build"), in.noGeneratorYet())) {
 		return in
 	}
 	rt := in.source.Node.Runtime

@@ -18,7 +18,7 @@ func TestElementsRunInTheOrderDeclaredAtTheFirstRead(t *testing.T) {
 	values := []int{1, 2}
 	first, second := harness.Elements(h, values...), harness.Elements(h, 3)
 	values[0] = 9
-	out := harness.Collect(harness.Union[int](second, first))
+	out := harness.Collect(harness.Union(second, first))
 	g.Expect(out).To(EmitInOrder(1, 2, 3))
 	g.Expect(out.Watermark()).To(Equal(clock.End()))
 }
@@ -60,7 +60,7 @@ func TestAnInputGoesIdleAfterItsTimeout(t *testing.T) {
 	g := NewWithT(t)
 	h := harness.New(t)
 	busy, quiet := harness.Source[int](h, "busy"), harness.Source[int](h, "quiet").IdleAfter(time.Minute)
-	out := harness.Collect(harness.Union[int](busy, quiet))
+	out := harness.Collect(harness.Union(busy, quiet))
 	busy.Watermark(at(5))
 	h.Advance(59 * time.Second)
 	quiet.Send(1)
@@ -79,7 +79,7 @@ func TestAnInputGoesIdleAfterItsTimeout(t *testing.T) {
 func TestAGeneratorOfOnesOwn(t *testing.T) {
 	g := NewWithT(t)
 	h := harness.New(t)
-	in := harness.Source[string](h, "in").Watermarks(func(int) harness.WatermarkGenerator[string] {
+	in := harness.Source[string](h, "in").GenerateWatermarks(func(int) harness.WatermarkGenerator[string] {
 		return harness.WatermarkGenerator[string]{
 			OnRecord: func(v string, at time.Time) (watermark time.Time) {
 				if v == "commit" {

@@ -74,7 +74,7 @@ func TestCancelFiresNothing(t *testing.T) {
 func TestTimersDueTogetherFireInTheOrderSet(t *testing.T) {
 	h := harness.New(t)
 	first, second, direct := harness.Source[item](h, "first"), harness.Source[item](h, "second"), harness.Source[item](h, "direct")
-	out := harness.Collect(harness.Union[item](alarms(first, harness.ProcessingTimer), alarms(second, harness.ProcessingTimer), direct))
+	out := harness.Collect(harness.Union(alarms(first, harness.ProcessingTimer), alarms(second, harness.ProcessingTimer), direct))
 	second.Send(item{"z", 5})
 	h.Clock().AfterFunc(5*ms, func() { direct.Send(item{"clock", out.Len()}) })
 	first.Send(item{"y", 5}, item{"x", 4}, item{"y", 5})

@@ -1,0 +1,81 @@
+package flow
+
+import (
+	"fmt"
+
+	"github.com/streamtest/streamtest/harness/internal/schedule"
+	"github.com/streamtest/streamtest/harness/internal/trace"
+	"github.com/streamtest/streamtest/harness/internal/valve"
+	"github.com/streamtest/streamtest/internal/millis"
+	"github.com/streamtest/streamtest/internal/show"
+)
+
+// Under an Explorer a wire is a queue of these records and signals.
+type heldRecord[T any] struct {
+	schedule.Item
+	wire  *wire
+	port  Emit[T]
+	value T
+	stamp Stamp
+}
+
+func held[T any](w wire, port Emit[T]) Emit[T] {
+	scheduler := w.to.Node.Runtime.scheduler
+	return func(v T, stamp Stamp) {
+		r := &heldRecord[T]{wire: &w, port: port, value: v, stamp: stamp}
+		scheduler.Hold(w.lane, &r.Item, r, false)
+	}
+}
+
+func (r *heldRecord[T]) Deliver() {
+	r.wire.to.Node.watch(func() { r.port(r.value, r.stamp) })
+}
+
+func (r *heldRecord[T]) String() string {
+	return r.wire.describe(show.Value(r.value) + trace.At(r.stamp.At))
+}
+
+type heldSignal struct {
+	schedule.Item
+	wire   *wire
+	signal valve.Signal
+}
+
+func (w *wire) holdSignal(signal valve.Signal) {
+	s := &heldSignal{wire: w, signal: signal}
+	n := w.to.Node
+	n.Runtime.scheduler.Hold(w.lane, &s.Item, s, signal.Kind == valve.End || n.Role != Transform)
+}
+
+func (s *heldSignal) Deliver() {
+	w := s.wire
+	w.to.Node.watch(func() { w.to.receive(w.input, w.channel, s.signal) })
+}
+
+func (s *heldSignal) String() string { return s.wire.describe(DescribeSignal(s.signal)) }
+
+func (w *wire) describe(what string) string {
+	from := w.from.node.Label()
+	if isSource(w.from.node) && w.from.node.Name != "" {
+		from = w.from.node.Name
+	}
+	return fmt.Sprintf("%s%s: %s reaches %s%s", from, w.from.node.subtask(w.sender), what, w.to.Node.Label(), w.to.Node.subtask(w.to.Index))
+}
+
+func (n *Node) subtask(index int) string {
+	if len(n.subtasks) == 1 {
+		return ""
+	}
+	return fmt.Sprintf(" subtask %d", index)
+}
+
+// DescribeRecord is the step that sends v. Transcripts store this text.
+func DescribeRecord(v any, at int64) string { return "send " + show.Value(v) + trace.At(at) }
+
+// DescribeSignal is the step that sends s. Transcripts store this text.
+func DescribeSignal(s valve.Signal) string {
+	if s.Kind == valve.Watermark {
+		return "watermark " + show.Time(millis.Time(s.At))
+	}
+	return [...]string{valve.Idle: "idle", valve.Active: "wake", valve.End: "close"}[s.Kind]
+}
