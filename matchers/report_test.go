@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	. "github.com/onsi/gomega"
@@ -47,5 +48,28 @@ func TestReportsArePinned(t *testing.T) {
 	want, err := os.ReadFile(path)
 	if diff := cmp.Diff(strings.ReplaceAll(string(want), "\r\n", "\n"), got); err != nil || diff != "" {
 		t.Error(err, diff)
+	}
+}
+
+func TestReportsShowTheDifference(t *testing.T) {
+	type day time.Time
+	type message struct {
+		Key   string
+		Items []int
+		Body  []byte
+		Day   day
+	}
+	diff := func(want, got message) string { return Diff([]message{want}, []message{got}) }
+	for want, report := range map[string]string{
+		// Left to itself, go-cmp aligns these in one of two ways, at random.
+		"Items: want [1, 1], got [1, 1, 1]": diff(message{Items: []int{1, 1}}, message{Items: []int{1, 1, 1}}),
+		"Items[0]: want 2, got 1\n             Items[1]: want 1, got 2\n             Items[2]: want 3, got 1": diff(
+			message{Items: []int{2, 1, 3, 3}}, message{Items: []int{1, 2, 1, 3}}),
+		`Body: want "ann", got "amy"`: diff(message{Body: []byte("ann")}, message{Body: []byte("amy")}),
+		"Day: want 1s, got 2s":        diff(message{Day: day(second(1))}, message{Day: day(second(2))}),
+	} {
+		if !strings.HasSuffix(report, want) {
+			t.Errorf("the report does not end in %q:\n%s", want, report)
+		}
 	}
 }

@@ -57,14 +57,6 @@ func (v *viaCmp) equal(x, y any) bool {
 	return false
 }
 
-func (v *viaCmp) report(x, y any, to interface {
-	PushStep(cmp.PathStep)
-	Report(cmp.Result)
-	PopStep()
-}) {
-	cmp.Equal(x, y, append(slices.Clip(v.all), cmp.Reporter(to))...)
-}
-
 // ruleFor returns t's rule, if go-cmp would not follow it unaided.
 func (v *viaCmp) ruleFor(t reflect.Type) *rule {
 	if t.Kind() != reflect.Struct && t.PkgPath() == "" {

@@ -29,7 +29,7 @@ func (c *Comparer) Probe(p unsafe.Pointer) Print {
 	}
 	value := c.load(p)
 	v.probing, v.prober.print, v.prober.ranked = true, Print{}, 0
-	v.report(value, value, v.prober)
+	cmp.Equal(value, value, append(slices.Clip(v.all), cmp.Reporter(v.prober))...)
 	v.probing = false
 	return v.prober.print
 }
