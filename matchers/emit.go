@@ -45,7 +45,7 @@ func EmitAtLeast[T any](want ...T) *OutputMatcher {
 }
 
 // EmitNoneOf matches an output, even an empty one, in which no record matches
-// any of these. An empty list is an error.
+// any of these. An empty list is an error, as is a value not equal to itself.
 func EmitNoneOf[T any](unwanted ...T) *OutputMatcher {
 	return emit[T]("EmitNoneOf", unwanted, nil, (*compare.Comparison).NoneOf)
 }

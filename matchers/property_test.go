@@ -73,6 +73,7 @@ func TestVerdictsEqualBruteForce(t *testing.T) {
 		got, mixed := sink.Records(), r.IntN(2) == 0
 		var want []any
 		var edges [][]bool
+		var unfindable []bool
 		for _, i := range r.Perm(len(got)) {
 			v, at := got[i].Value, got[i].Time
 			if r.IntN(8) == 0 {
@@ -82,6 +83,7 @@ func TestVerdictsEqualBruteForce(t *testing.T) {
 			if mixed && r.IntN(3) == 0 {
 				element, fits = HaveField("N", BeNumerically(">=", v.N)), func(s sample) bool { return s.N >= v.N }
 			}
+			unfindable = append(unfindable, !fits(v))
 			timed := mixed && r.IntN(2) == 0
 			if timed {
 				element = EmittedAt(at, element)
@@ -106,7 +108,11 @@ func TestVerdictsEqualBruteForce(t *testing.T) {
 		}
 		half := (len(want) + 1) / 2
 		expect(EmitAtLeast(want[:half]...).With(options...), maximum(edges[:half], len(got)) == half)
-		expect(EmitNoneOf(want[:half]...).With(options...), maximum(edges[:half], len(got)) == 0)
+		if none := EmitNoneOf(want[:half]...).With(options...); !slices.Contains(unfindable[:half], true) {
+			expect(none, maximum(edges[:half], len(got)) == 0)
+		} else if _, err := none.Match(sink); err == nil {
+			t.Fatalf("seed %d: NaN is forbidden without an error", seed)
+		}
 		distinct := true
 		for i := range got {
 			for j := range i {

@@ -44,6 +44,11 @@ func (c *Comparison) NoneOf() (Verdict, error) {
 	if c.wants == 0 {
 		return Verdict{}, errNoWants
 	}
+	for w := range c.wants {
+		if value := c.wantValue(w); value != nil && !c.equal.Equal(value, value) {
+			return Verdict{}, fmt.Errorf("%s is not equal to itself, so it could never be found; to forbid NaN, add With(cmpopts.EquateNaNs())", c.wantText(w))
+		}
+	}
 	return c.forbid(c.problem(true), "forbidden", "forbidden record", "forbid fewer elements, or use EmitEach with one predicate")
 }
 
