@@ -66,7 +66,9 @@ func TestReportsShowTheDifference(t *testing.T) {
 		"Items[0]: want 2, got 1\n             Items[1]: want 1, got 2\n             Items[2]: want 3, got 1": diff(
 			message{Items: []int{2, 1, 3, 3}}, message{Items: []int{1, 2, 1, 3}}),
 		`Body: want "ann", got "amy"`: diff(message{Body: []byte("ann")}, message{Body: []byte("amy")}),
-		"Day: want 1s, got 2s":        diff(message{Day: day(second(1))}, message{Day: day(second(2))}),
+		`", Items: [7], Body: nil, Day: no time}`: EmitEach(HaveField("Items", BeEmpty())).FailureMessage(
+			[]message{{Key: strings.Repeat("k", 200), Items: []int{7}}}),
+		"Day: want 1s, got 2s": diff(message{Day: day(second(1))}, message{Day: day(second(2))}),
 	} {
 		if !strings.HasSuffix(report, want) {
 			t.Errorf("the report does not end in %q:\n%s", want, report)

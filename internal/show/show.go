@@ -27,10 +27,16 @@ func Value(v any) string {
 }
 
 // Brief is [Value] cut to about 120 characters. It does not walk the rest.
-func Brief(v any) string {
+func Brief(v any) string { return cutTo(v, briefRunes) }
+
+// Fuller is [Brief] with four times the room, for a value whose reader has to
+// find the field that matters.
+func Fuller(v any) string { return cutTo(v, 4*briefRunes) }
+
+func cutTo(v any, most int) string {
 	s, runes := line(v, briefBytes), 0
 	for i := range s {
-		if runes++; runes > briefRunes {
+		if runes++; runes > most {
 			return s[:i] + "…"
 		}
 	}

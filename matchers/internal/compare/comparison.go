@@ -24,6 +24,7 @@ type Comparison struct {
 	keys        *keys     // nil without a key function
 	equal       *equal.Comparer
 	hasOptions  bool
+	hasMatchers bool
 	err         error // the first that an element matcher returned
 }
 
@@ -106,9 +107,17 @@ func (c *Comparison) Twins(a, b int) bool {
 	return c.equal.Identical(c.wantValue(a), c.wantValue(b))
 }
 
-func (c *Comparison) wantText(w int) string { return c.describeWant(w, show.Brief) }
+func (c *Comparison) wantText(w int) string { return c.describeWant(w, c.brief) }
 
-func (c *Comparison) gotText(g int) string { return c.describeGot(g, show.Brief) }
+func (c *Comparison) gotText(g int) string { return c.describeGot(g, c.brief) }
+
+// brief shows more of a value beside matchers, for which no report can point to a field.
+func (c *Comparison) brief(v any) string {
+	if c.hasMatchers {
+		return show.Fuller(v)
+	}
+	return show.Brief(v)
+}
 
 func (c *Comparison) describeWant(w int, text func(any) string) string {
 	if c.elements == nil {
@@ -134,5 +143,5 @@ func matcherText(matcher any) string {
 	if s, ok := matcher.(fmt.Stringer); ok {
 		return s.String()
 	}
-	return show.Brief(matcher)
+	return show.Fuller(matcher)
 }

@@ -82,7 +82,7 @@ func (c *Comparison) bindOne(e *element, want, slot reflect.Value) error {
 			}
 			return c.bindOne(e, reflect.ValueOf(v.pinned().Want), slot)
 		case types.GomegaMatcher:
-			e.matcher = v
+			e.matcher, c.hasMatchers = v, true
 			return nil
 		}
 		if err := c.checkType(want.Type()); err != nil {
