@@ -6,6 +6,7 @@ import (
 	"github.com/streamtest/streamtest/internal/collect"
 	"github.com/streamtest/streamtest/internal/link"
 	"github.com/streamtest/streamtest/internal/millis"
+	"github.com/streamtest/streamtest/internal/show"
 )
 
 // Sink collects records in the order they arrive. Any number of goroutines may
@@ -53,6 +54,16 @@ func (s *Sink[T]) Watermark() time.Time {
 		return source.Watermark()
 	}
 	return time.Time{}
+}
+
+// GomegaString is how Gomega's own matchers, such as Or, show the sink: by its
+// first values instead of the pipeline behind it.
+func (s *Sink[T]) GomegaString() string {
+	if s == nil {
+		return "nil"
+	}
+	values := s.Values()
+	return show.Count(len(values), "record") + ": " + show.Fuller(values)
 }
 
 func (s *Sink[T]) values(take bool) (values []T) {

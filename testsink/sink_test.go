@@ -75,3 +75,9 @@ func TestRecordsKnowTheirWindow(t *testing.T) {
 	g.Expect(window).To(Equal(testsink.Window{Start: clock.At(0), End: clock.At(5 * time.Second), Timing: testsink.Late, Firing: 2}))
 	g.Expect(window.Timing.String()).To(Equal("late"))
 }
+
+func TestGomegaShowsASinkByItsValues(t *testing.T) {
+	sink := testsink.New[int]()
+	sink.Add(7)
+	NewWithT(t).Expect(BeNil().FailureMessage(sink)).To(HaveSuffix(">: 1 record: []int{7}\nto be nil"))
+}
