@@ -222,3 +222,12 @@ func FuzzAnyFileGivesAShortReport(f *testing.F) {
 		}
 	})
 }
+
+func TestBytesAreNotStoredInAnyOrder(t *testing.T) {
+	if _, err := Take([]byte("12"), nil); err == nil || !strings.Contains(err.Error(), "Ordered") {
+		t.Errorf("got %v, but 21 would match", err)
+	}
+	if take(t, []byte("12"), Ordered()).Same(take(t, []byte("21"), Ordered())) {
+		t.Error("the order does not count")
+	}
+}

@@ -55,30 +55,46 @@ func lists(missing, unexpected []counted, w wording) (r report.Report) {
 		candidates[i] = parts(unexpected[i].line)
 	}
 	listed := missing[:min(len(missing), maxListed)]
-	lacking := report.List{Label: w.missing, Omitted: total(missing[len(listed):])}
+	var lacking []counted
 	for _, c := range listed {
-		entry, want := report.Entry{Text: clip(c.line), Count: c.n}, parts(c.line)
+		want := parts(c.line)
 		if i := nearest(want, candidates); i >= 0 && unexpected[i].n == c.n {
-			r.NearMisses = append(r.NearMisses, report.NearMiss{Entry: entry, Differences: differences(want, candidates[i])})
+			r.NearMisses = append(r.NearMisses, report.NearMiss{
+				Entry: report.Entry{Text: clip(c.line), Count: c.n}, Differences: differences(want, candidates[i])})
 			unexpected, candidates = slices.Delete(unexpected, i, i+1), slices.Delete(candidates, i, i+1)
 		} else {
-			lacking.Entries = append(lacking.Entries, entry)
+			lacking = append(lacking, c)
 		}
 	}
-	shown := min(len(unexpected), maxListed)
-	extra := report.List{Label: w.unexpected, Omitted: total(unexpected[shown:])}
-	for _, c := range unexpected[:shown] {
-		// Clipping must not make it look like a missing line.
+	extra := unexpected[:min(len(unexpected), maxListed)]
+	all := slices.Concat(lacking, extra)
+	r.Lists = []report.List{
+		{Label: w.missing, Entries: entries(lacking, all), Omitted: total(missing[len(listed):])},
+		{Label: w.unexpected, Entries: entries(extra, all), Omitted: total(unexpected[len(extra):])},
+	}
+	return r
+}
+
+// entries clips lines so that none looks like another of all those shown.
+func entries(lines, all []counted) (list []report.Entry) {
+	for _, c := range lines {
 		unlike := ""
-		for _, m := range listed {
-			if clip(m.line) == clip(c.line) {
-				unlike = m.line
+		for _, other := range all {
+			if other.line != c.line && clip(other.line) == clip(c.line) && shared(c.line, other.line) > shared(c.line, unlike) {
+				unlike = other.line
 			}
 		}
-		extra.Entries = append(extra.Entries, report.Entry{Text: clipAt(c.line, unlike), Count: c.n})
+		list = append(list, report.Entry{Text: clipAt(c.line, unlike), Count: c.n})
 	}
-	r.Lists = []report.List{lacking, extra}
-	return r
+	return list
+}
+
+// shared counts the bytes with which both a and b begin.
+func shared(a, b string) (n int) {
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
 }
 
 func total(lines []counted) (n int) {
@@ -96,10 +112,7 @@ func clipAt(line, unlike string) string {
 	if utf8.RuneCountInString(line) <= maxWidth {
 		return line
 	}
-	same := 0
-	for same < min(len(line), len(unlike)) && line[same] == unlike[same] {
-		same++
-	}
+	same := shared(line, unlike)
 	if from := same - maxWidth/4; from > maxWidth/2 {
 		for from < same && !utf8.RuneStart(line[from]) {
 			from++

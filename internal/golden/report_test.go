@@ -42,6 +42,7 @@ func TestReports(t *testing.T) {
 		{"a wrong time", at(time.Second), at(2 * time.Second), Option{}},
 		{"no output", many, []payment{}, Option{}},
 		{"long values that differ at the end", []string{long + "a"}, []string{long + "b"}, Option{}},
+		{"several of them", []string{long + "a", long + "b"}, []string{long + "c", long + "d"}, Option{}},
 		{"long fields that differ at the end", []payment{{note: long + "a"}}, []payment{{note: long + "b"}}, Option{}},
 		{"reversed", many, reversed, Ordered()},
 		{"swapped", []int{1, 2, 3, 4, 5, 6}, []int{1, 2, 4, 3, 5, 6}, Ordered()},

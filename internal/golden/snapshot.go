@@ -50,6 +50,10 @@ func Take(got any, opts []Option) (*Snapshot, error) {
 	if t, ok := got.(Transcript); ok {
 		return takeTranscript(t, all)
 	}
+	if _, isBytes := got.([]byte); isBytes && !all.ordered {
+		return nil, errors.New("a []byte would be stored as one record for each byte, in any order; " +
+			"pass the records or the text's lines, or add fixtures.Ordered()")
+	}
 	out, err := actual.Read(got)
 	if err != nil {
 		return nil, err
