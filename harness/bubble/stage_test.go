@@ -205,6 +205,57 @@ func TestTakingInputRenewsTheGrace(t *testing.T) {
 	expect(t, out, "1@50m0s 2@1h40m0s 3@2h30m0s")
 }
 
+func TestWorkingOffAQueueRenewsTheGrace(t *testing.T) {
+	limiter := func(ctx context.Context, in <-chan int, out chan<- int) error {
+		for v := range buffered(in) {
+			select {
+			case <-time.After(50 * time.Minute):
+				out <- v
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		return nil
+	}
+	h, in, out := start(t, limiter)
+	in.Send(1, 2, 3)
+	h.Finish()
+	expect(t, out, "1@50m0s 2@1h40m0s 3@2h30m0s")
+
+	// Nor is it a leak, in code that can only stop by working it off.
+	h, in, _ = start(t, func(ctx context.Context, in <-chan int, out chan<- int) error {
+		return limiter(context.WithoutCancel(ctx), in, out)
+	})
+	in.Send(1, 2, 3, 4, 5, 6)
+	h.Cancel()
+}
+
+func buffered(in <-chan int) <-chan int {
+	queue := make(chan int, 10)
+	go func() {
+		defer close(queue)
+		for v := range in {
+			queue <- v
+		}
+	}()
+	return queue
+}
+
+func TestAHeartbeatDoesNotRenewTheGraceForEver(t *testing.T) {
+	h, in, out := start(t, func(ctx context.Context, in <-chan int, out chan<- int) error {
+		for v := <-in; ; out <- v {
+			select {
+			case <-time.After(40 * time.Minute):
+			case <-ctx.Done():
+				return nil
+			}
+		}
+	})
+	in.Send(7)
+	h.Finish()
+	expect(t, out, "7@40m0s 7@1h20m0s")
+}
+
 func TestPushWithoutStopGetsTheGrace(t *testing.T) {
 	expect(t, harness.Run(t, []int{1}, func(in harness.Stream[int]) harness.Stream[int] {
 		return bubble.Push(in, func(emit func(int)) (func(int), func()) {

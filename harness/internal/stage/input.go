@@ -40,8 +40,9 @@ func (in *input[T]) offer(c chan<- T, took func()) {
 }
 
 func (in *input[T]) pop() {
-	in.held, in.last, in.fedAt = in.queue[0], &in.held, time.Now()
+	in.held, in.last, in.workedAt = in.queue[0], &in.held, time.Now()
 	in.taken++
+	in.took++
 	clear(in.queue[:1])
 	if len(in.queue) == 1 {
 		in.queue = in.queue[:0] // keeps the room for the next

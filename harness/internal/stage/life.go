@@ -44,9 +44,11 @@ type life struct {
 	gone      bool // it returned before anything interrupted it
 	ended     bool // downstream has been told that nothing more will come
 	abandoned bool // the goroutines that serve it are to exit
-	fedAt     time.Time
 	writing   int    // slow writes under way
 	fault     func() // raises the first failure, until it has been called
+
+	took, gave int
+	workedAt   time.Time // from when the grace counts
 }
 
 func (l *life) open() {
@@ -60,10 +62,18 @@ func (l *life) done() bool { return l.returned && l.writing == 0 }
 func (l *life) paused() bool { return l.faults.paused && !l.muted && !l.ended }
 
 func (l *life) feed() {
-	l.fedAt = time.Now()
+	l.workedAt = time.Now()
 	select {
 	case l.fed <- struct{}{}:
 	default:
+	}
+}
+
+// give counts an output. Until there are as many as inputs, the code may be
+// working off a queue of its own; any further ones may be a heartbeat without end.
+func (l *life) give() {
+	if l.gave++; l.gave <= l.took {
+		l.workedAt = time.Now()
 	}
 }
 

@@ -104,6 +104,7 @@ func (o *Output[U]) accept(ctx context.Context, v U) (err error) {
 	defer g.mu.Unlock()
 	g.bubble.Progress()
 	o.limitBurst()
+	o.give()
 	if o.muted {
 		return nil
 	}

@@ -38,12 +38,12 @@ func (g *Group) Finish() {
 	}
 }
 
-// await moves the clock until l has ended, or has taken no input for the grace.
+// await moves the clock until l has ended, or has done no work for the grace.
 func (g *Group) await(l *life, since time.Time) {
 	for !l.ended {
 		g.locked(func() bool {
-			if l.fedAt.After(since) {
-				since = l.fedAt
+			if l.workedAt.After(since) {
+				since = l.workedAt
 			}
 			return true
 		})
@@ -114,8 +114,10 @@ func (g *Group) interrupt(mute bool) {
 	})
 }
 
+func (g *Group) some(f func(*life) bool) bool { return slices.ContainsFunc(g.lives, f) }
+
 func (g *Group) heeded() bool {
-	return !slices.ContainsFunc(g.lives, func(l *life) bool { return l.form.Cancellable && !l.done() })
+	return !g.some(func(l *life) bool { return l.form.Cancellable && !l.done() })
 }
 
 // Cancel implements flow.Guest. What a stage emits between the cancellation and
@@ -153,13 +155,17 @@ func (g *Group) Close(why flow.Ending) {
 
 func (g *Group) stopLives() {
 	g.stopping = true
-	if !slices.ContainsFunc(g.lives, func(l *life) bool { return !l.ended }) {
+	if !g.some(func(l *life) bool { return !l.ended }) {
 		return
 	}
 	g.interrupt(true)
 	g.runUntil(min(heedsWithin, g.Grace), g.heeded)
 	g.each((*life).closeInput)
-	g.runUntil(g.Grace, func() bool { return !slices.ContainsFunc(g.lives, func(l *life) bool { return !l.done() }) })
+	for working := true; working; {
+		from := g.bubble.Now()
+		working = !g.runUntil(g.Grace, func() bool { return !g.some(func(l *life) bool { return !l.done() }) }) &&
+			g.locked(func() bool { return g.some(func(l *life) bool { return l.workedAt.After(from) }) })
+	}
 }
 
 // raiseFaults leaves a test that has failed alone: these follow from that.
