@@ -70,6 +70,25 @@ func TestOneAdvanceMovesEverythingInTimeOrder(t *testing.T) {
 	}
 }
 
+func TestCancelKeepsTheStagesInTimeOrder(t *testing.T) {
+	h := harness.New(t)
+	in := harness.Source[int](h, "in")
+	flushes := func(every time.Duration) harness.Stream[int] {
+		return bubble.Stage(in, func(ctx context.Context, _ <-chan int, out chan<- int) error {
+			<-ctx.Done()
+			for i := range 2 {
+				time.Sleep(every)
+				out <- i
+			}
+			return nil
+		})
+	}
+	out := harness.Collect(harness.Map(harness.Union(flushes(3*time.Second), flushes(2*time.Second)),
+		func(int) time.Duration { return h.Clock().Since(clock.At(0)) }))
+	h.Cancel()
+	expect(t, out, "2s@2s 3s@3s 4s@4s 6s@6s")
+}
+
 func TestOutputOfTheShutdownReachesWindows(t *testing.T) {
 	for _, mode := range [][]harness.Option{nil, {harness.Batch()}, {harness.Parallelism(3)}} {
 		out := harness.Run(t, []int{1, 2, 4}, func(in harness.Stream[int]) harness.Stream[int] {

@@ -24,6 +24,8 @@ type member interface {
 	launch()
 	// pass sends on what the life has left, and reports whether there was any.
 	pass() bool
+	// next is the time of the first record that pass has yet to send on.
+	next() (at time.Time, ok bool)
 	// waiting counts the records that it has not taken, and describes the first.
 	waiting() (count int, first string)
 	// blame names the stage and its last record in the failure that follows.

@@ -134,7 +134,24 @@ func (g *Group) Cancel() {
 			l.halt(true)
 		}
 	})
-	g.Settle()
+	g.catchUp()
+}
+
+// catchUp moves the clock through what the stages have emitted ahead of it.
+func (g *Group) catchUp() {
+	for {
+		g.Settle()
+		var times []time.Time
+		for _, s := range g.stages {
+			if at, ok := s.next(); ok {
+				times = append(times, at)
+			}
+		}
+		if len(times) == 0 {
+			return
+		}
+		g.moveTo(slices.MinFunc(times, time.Time.Compare))
+	}
 }
 
 // Close implements flow.Guest.

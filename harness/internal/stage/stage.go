@@ -3,6 +3,7 @@ package stage
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/streamtest/streamtest/harness/internal/deepcopy"
 	"github.com/streamtest/streamtest/harness/internal/flow"
@@ -109,20 +110,13 @@ func (s *Stage[T, U]) launch() {
 func (s *Stage[T, U]) pass() bool {
 	g := s.group
 	g.mu.Lock()
-	ready, failed := s.out.ready, s.fault != nil
-	s.out.ready, s.spare = s.spare, nil
-	if s.muted {
-		ready = nil
-	}
+	ready, failed := s.takeReady(), s.fault != nil
 	s.node.Took, s.in.taken = s.node.Took+s.in.taken, 0
 	ending := s.closing && s.done() && !s.ended && !g.stopping
 	g.mu.Unlock()
 
 	passed := s.followClock() || len(ready) > 0
 	for _, r := range ready {
-		if g.stopping {
-			g.moveTo(r.at)
-		}
 		s.Out.Gave++
 		s.emit(r.value, collect.Exact(r.at))
 	}
@@ -135,6 +129,33 @@ func (s *Stage[T, U]) pass() bool {
 		s.end()
 	}
 	return passed || ending
+}
+
+// takeReady leaves what was emitted ahead of the clock, as happens in Cancel.
+// It needs the lock.
+func (s *Stage[T, U]) takeReady() (ready []record[U]) {
+	all := s.out.ready
+	if s.group.stopping && !s.muted {
+		now := s.group.rt.Time()
+		if n := slices.IndexFunc(all, func(r record[U]) bool { return r.at.After(now) }); n >= 0 {
+			s.out.ready = all[n:]
+			return all[:n:n]
+		}
+	}
+	s.out.ready, s.spare = s.spare, nil
+	if s.muted {
+		return nil
+	}
+	return all
+}
+
+func (s *Stage[T, U]) next() (at time.Time, ok bool) {
+	s.group.mu.Lock()
+	defer s.group.mu.Unlock()
+	if len(s.out.ready) == 0 {
+		return time.Time{}, false
+	}
+	return s.out.ready[0].at, true
 }
 
 // followClock keeps the watermark just behind the clock, at which the stage may
