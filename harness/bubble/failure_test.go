@@ -93,6 +93,18 @@ func TestErrorsOfShuttingDown(t *testing.T) {
 	}), "context canceled")
 }
 
+func TestAnErrorJoinedToTheCancellation(t *testing.T) {
+	for _, flush := range []error{nil, fmt.Errorf("flushing: %w", context.Canceled), errBoom} {
+		h, _, _ := start(t, func(ctx context.Context, _ <-chan int, _ chan<- int) error {
+			<-ctx.Done()
+			return fmt.Errorf("stopping: %w", errors.Join(ctx.Err(), flush))
+		})
+		if err := h.Try(h.Cancel); (err != nil) != errors.Is(flush, errBoom) {
+			t.Errorf("with %v from the flush, got %v", flush, err)
+		}
+	}
+}
+
 func TestAGoroutineThatExits(t *testing.T) {
 	contains(t, failure(t, func(t harness.TB) {
 		h, _, _ := start(t, func(context.Context, <-chan int, chan<- int) error { runtime.Goexit(); return nil })

@@ -17,7 +17,7 @@ import (
 // Finish closes in, and cancels ctx only once run has returned or has outlasted
 // the grace (see [SetGrace]). Cancel cancels ctx and leaves in open, and what run
 // emits before it returns still goes downstream. Once ctx is cancelled,
-// context.Canceled is no failure.
+// context.Canceled is no failure, unless another error is joined to it.
 func Stage[T, U any](in harness.Stream[T], run func(ctx context.Context, in <-chan T, out chan<- U) error, opts ...harness.OperatorOption) harness.Stream[U] {
 	flow.RuntimeOf(in).T.Helper()
 	return add(in, "stage", opts, run == nil, stage.Form{Cancellable: true, Ends: "returned"},

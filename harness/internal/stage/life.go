@@ -3,6 +3,7 @@ package stage
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/streamtest/streamtest/harness/internal/flow"
@@ -118,10 +119,20 @@ func (l *life) exit(err error, raise func()) {
 	switch {
 	case raise != nil:
 		l.fail(raise)
-	case err == nil, l.crashed, l.ctx.Err() != nil && errors.Is(err, context.Canceled):
+	case err == nil, l.crashed, l.ctx.Err() != nil && onlyCancelled(err):
 	default:
 		l.fail(func() { l.group.rt.Fail(err) })
 	}
+}
+
+// onlyCancelled reports whether err is context.Canceled with no other error
+// joined to it, such as that of a last flush.
+func onlyCancelled(err error) bool {
+	var joined interface{ Unwrap() []error }
+	if errors.As(err, &joined) && slices.ContainsFunc(joined.Unwrap(), func(part error) bool { return !onlyCancelled(part) }) {
+		return false
+	}
+	return errors.Is(err, context.Canceled)
 }
 
 // raiseFault is for the test's goroutine, without the lock.
