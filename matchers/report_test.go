@@ -68,7 +68,8 @@ func TestReportsShowTheDifference(t *testing.T) {
 		`Body: want "ann", got "amy"`: diff(message{Body: []byte("ann")}, message{Body: []byte("amy")}),
 		`", Items: [7], Body: nil, Day: no time}`: EmitEach(HaveField("Items", BeEmpty())).FailureMessage(
 			[]message{{Key: strings.Repeat("k", 200), Items: []int{7}}}),
-		"Day: want 1s, got 2s": diff(message{Day: day(second(1))}, message{Day: day(second(2))}),
+		`Day.loc: want nil, got &"CET"`: diff(message{Day: day(second(1))}, message{Day: day(second(1).In(time.FixedZone("CET", 3600)))}),
+		"Day: want 1s, got 2s":          diff(message{Day: day(second(1))}, message{Day: day(second(2))}),
 	} {
 		if !strings.HasSuffix(report, want) {
 			t.Errorf("the report does not end in %q:\n%s", want, report)

@@ -125,8 +125,9 @@ func (d *differ) isWhole(step cmp.PathStep) bool {
 			return true
 		}
 	case reflect.Struct:
-		if t.ConvertibleTo(reflect.TypeFor[time.Time]()) {
-			return true
+		// A type made from time.Time has no Equal method, so at one instant its zone can differ.
+		if x, y := step.Values(); t.ConvertibleTo(reflect.TypeFor[time.Time]()) && x.IsValid() && y.IsValid() {
+			return !(*time.Time)(address(x)).Equal(*(*time.Time)(address(y)))
 		}
 	}
 	return t.PkgPath() == "net/netip" || t.Kind() != reflect.Interface && t.Implements(reflect.TypeFor[error]())
