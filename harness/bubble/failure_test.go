@@ -74,6 +74,27 @@ func TestWhatAPanicLeavesIsNoLeak(t *testing.T) {
 	}
 }
 
+func TestAPanicExcusesNoLeakAfterTheRestart(t *testing.T) {
+	var line string
+	contains(t, failure(t, func(t harness.TB) {
+		first := true
+		h, in, _ := start(t, func(_ context.Context, in <-chan int, _ chan<- int) error {
+			if <-in; first {
+				first = false
+				go func() { select {} }()
+				panic(errBoom)
+			}
+			line = nextLine()
+			go func() { select {} }()
+			return nil
+		})
+		h.Checkpoint()
+		_ = h.Try(func() { in.Send(1) })
+		h.Crash()
+		h.Finish()
+	}), "harness: Finish: 1 goroutine leaked", line)
+}
+
 func TestErrorsOfShuttingDown(t *testing.T) {
 	onCancel := func(ctx context.Context, _ <-chan int, _ chan<- int) error {
 		<-ctx.Done()

@@ -52,6 +52,7 @@ type Group struct {
 	mu sync.Mutex
 	// A panic would have ended a program, so what it leaves behind is no leak.
 	panicked bool
+	orphans  virtual.Goroutines // left by panics before the last crash
 }
 
 // Of returns the runtime's group.

@@ -162,6 +162,9 @@ func (g *Group) Close(why flow.Ending) {
 		// The clock must not move, so a stage that is asleep ends when it wakes.
 		g.each(func(l *life) { l.crashed, l.fault = true, nil })
 		g.interrupt(true)
+		if g.panicked {
+			g.panicked, g.orphans = false, g.bubble.Goroutines()
+		}
 	case g.visited:
 		g.stopLives()
 		g.raiseFaults()
@@ -214,7 +217,7 @@ func (g *Group) End() {
 	}
 	g.runUntil(g.Grace, func() bool { return false })
 	g.each((*life).abandon)
-	leaked := g.bubble.Stop()
+	leaked := g.bubble.Stop().Without(g.orphans)
 	g.raiseFaults()
 	switch {
 	case g.rt.T.Failed():

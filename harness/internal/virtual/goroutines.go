@@ -15,6 +15,7 @@ import (
 
 // Goroutine is what a stack dump shows of one.
 type Goroutine struct {
+	id      string
 	state   string
 	durable bool
 	frames  []runtime.Frame // innermost first
@@ -24,7 +25,7 @@ type Goroutine struct {
 // Goroutines prints as indented lines that hold no ids or addresses.
 type Goroutines []Goroutine
 
-var header = regexp.MustCompile(`^goroutine \d+ [^\[]*\[([^,\]]+).*, synctest bubble (\d+)`)
+var header = regexp.MustCompile(`^goroutine (\d+) [^\[]*\[([^,\]]+).*, synctest bubble (\d+)`)
 
 func ownBubble() string {
 	buf := make([]byte, 128)
@@ -45,11 +46,11 @@ func parse(dump, bubble string) (all Goroutines) {
 	for text := range strings.SplitSeq(dump, "\n\n") {
 		lines := strings.Split(text, "\n")
 		m := header.FindStringSubmatch(lines[0])
-		if m == nil || m[2] != bubble {
+		if m == nil || m[3] != bubble {
 			continue
 		}
-		var g Goroutine
-		g.state, g.durable = strings.CutSuffix(strings.Replace(m[1], " (scan)", "", 1), " (durable)")
+		g := Goroutine{id: m[1]}
+		g.state, g.durable = strings.CutSuffix(strings.Replace(m[2], " (scan)", "", 1), " (durable)")
 		for i := 2; i < len(lines) && g.creator.Function == ""; i++ {
 			if !strings.HasPrefix(lines[i], "\t") {
 				continue
@@ -131,6 +132,13 @@ func (g Goroutine) String() string {
 // Where returns those for which keep is true.
 func (all Goroutines) Where(keep func(Goroutine) bool) Goroutines {
 	return slices.DeleteFunc(slices.Clone(all), func(g Goroutine) bool { return !keep(g) })
+}
+
+// Without returns those that are not among others, which may be an earlier list.
+func (all Goroutines) Without(others Goroutines) Goroutines {
+	return all.Where(func(g Goroutine) bool {
+		return !slices.ContainsFunc(others, func(other Goroutine) bool { return other.id == g.id })
+	})
 }
 
 // String starts each line with a line break. The goroutines that the harness
