@@ -309,6 +309,35 @@ func TestHangs(t *testing.T) {
 	})
 }
 
+func TestALoopOnAClosedInputIsStopped(t *testing.T) {
+	for name, turn := range map[string]func(ctx context.Context, out chan<- int){
+		"asking its context": func(ctx context.Context, _ chan<- int) { _ = ctx.Done() },
+		"emitting":           func(_ context.Context, out chan<- int) { out <- 0 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			var turns atomic.Int64
+			contains(t, failure(t, func(t harness.TB) {
+				h, _, _ := start(t, func(ctx context.Context, in <-chan int, out chan<- int) error {
+					for {
+						for range 500 {
+							<-in
+						}
+						turns.Add(1)
+						turn(ctx, out)
+					}
+				})
+				bubble.SetWatchdog(h, 20*ms)
+				h.Finish()
+			}), "never comes to rest")
+			before := turns.Load()
+			time.Sleep(50 * ms)
+			if more := turns.Load() - before; more > 2 {
+				t.Errorf("it went round %d more times", more)
+			}
+		})
+	}
+}
+
 func TestALongHonestAdvanceIsNoHang(t *testing.T) {
 	t.Parallel()
 	// Each tick waits for real time outside the bubble, as on a very slow machine.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/streamtest/streamtest/harness/internal/flow"
+	"github.com/streamtest/streamtest/harness/internal/virtual"
 )
 
 // Form is what differs between the shapes of code that a stage can run.
@@ -42,9 +43,9 @@ type life struct {
 	muted     bool // output is thrown away
 	crashed   bool
 	returned  bool
-	gone      bool // it returned before anything interrupted it
-	ended     bool // downstream has been told that nothing more will come
-	abandoned bool // the goroutines that serve it are to exit
+	gone      bool   // it returned before anything interrupted it
+	ended     bool   // downstream has been told that nothing more will come
+	abandoned bool   // the goroutines that serve it are to exit
 	writing   int    // slow writes under way
 	fault     func() // raises the first failure, until it has been called
 
@@ -55,6 +56,22 @@ type life struct {
 func (l *life) open() {
 	l.ctx, l.cancel = context.WithCancel(context.Background())
 	l.fed, l.changed = make(chan struct{}, 1), make(chan struct{})
+}
+
+// parking is a context that stops a loop which asks it after a hang.
+type parking struct {
+	context.Context
+	bubble *virtual.Bubble
+}
+
+func (c parking) Done() <-chan struct{} {
+	c.bubble.ParkIfHung()
+	return c.Context.Done()
+}
+
+func (c parking) Err() error {
+	c.bubble.ParkIfHung()
+	return c.Context.Err()
 }
 
 func (l *life) done() bool { return l.returned && l.writing == 0 }

@@ -10,9 +10,15 @@ import (
 	"github.com/streamtest/streamtest/internal/show"
 )
 
-// maxBurst is how many records a stage may emit without taking input or letting
-// time pass, before that counts as a loop without end.
-const maxBurst = 2_000_000
+// A burst is what a stage emits without taking input or letting time pass. Both
+// limits are on top of the number of records that it has taken.
+const (
+	// maxBurst is where a burst counts as a loop without end.
+	maxBurst = 2_000_000
+	// lastBurst is where it is no longer progress, once the input has closed. Code
+	// that goes on reading would fill the memory with batches before maxBurst.
+	lastBurst = 10_000
+)
 
 type record[U any] struct {
 	value U
@@ -100,9 +106,9 @@ func (o *Output[U]) gate() (paused, abandoned bool, changed <-chan struct{}) {
 
 func (o *Output[U]) accept(ctx context.Context, v U) (err error) {
 	g := o.group
+	g.bubble.ParkIfHung()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.bubble.Progress()
 	o.limitBurst()
 	o.give()
 	if o.muted {
@@ -149,12 +155,15 @@ func (o *Output[U]) linger(ctx context.Context) bool {
 	}
 }
 
-// limitBurst blocks a writer for good once it has passed maxBurst.
+// limitBurst counts an output, and blocks its writer for good past maxBurst.
 func (o *Output[U]) limitBurst() {
 	if now := time.Now(); !now.Equal(o.burstAt) {
 		o.burst, o.burstAt = 0, now
 	}
-	if o.burst++; o.burst <= maxBurst {
+	if o.burst++; !o.closing || o.burst <= o.took+lastBurst {
+		o.group.bubble.Progress()
+	}
+	if o.burst <= o.took+maxBurst {
 		return
 	}
 	o.ready = nil

@@ -104,7 +104,7 @@ func (s *Stage[T, U]) launch() {
 	c := make(chan T)
 	go in.offer(c, func() { out.burst = 0 })
 	var err error
-	s.group.spawn(func() { err = s.code(l.ctx, c, out) }, func(raise func()) { l.exit(err, raise) })
+	s.group.spawn(func() { err = s.code(parking{l.ctx, s.group.bubble}, c, out) }, func(raise func()) { l.exit(err, raise) })
 }
 
 func (s *Stage[T, U]) pass() bool {

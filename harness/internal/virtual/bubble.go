@@ -8,9 +8,12 @@ package virtual
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/streamtest/streamtest/harness/internal/flow"
 )
 
 // A bubble's time starts at First, and stops moving soon after Last.
@@ -24,6 +27,7 @@ type Bubble struct {
 	watchdog
 	now      time.Time
 	stopped  bool
+	hung     atomic.Bool
 	commands chan func()
 	replies  chan error // has room for a reply that comes after a hang
 	exited   chan bool  // whether goroutines were left
@@ -96,9 +100,18 @@ func (b *Bubble) Do(f func()) error {
 func (b *Bubble) await() error {
 	err := b.watch(b.replies)
 	if err != nil {
+		b.hung.Store(true)
 		b.abandon()
 	}
 	return err
+}
+
+// ParkIfHung blocks for good a goroutine that calls it from inside a bubble that
+// has been given up. Go has no other way to stop one that spins.
+func (b *Bubble) ParkIfHung() {
+	if b.hung.Load() && flow.InBubble() {
+		select {}
+	}
 }
 
 // Run lets time pass until limit, or the end of the first instant at which Wake

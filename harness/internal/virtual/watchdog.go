@@ -65,7 +65,7 @@ func (w *watchdog) watch(replies <-chan error) error {
 			return fmt.Errorf("the bubble hangs: nothing in it has moved for %v of real time, and virtual time cannot pass while a goroutine waits like this:%s%s",
 				w.patience, stuck, cures(stuck))
 		case stalled >= busyLooks:
-			return fmt.Errorf("the bubble never comes to rest: it has run for %v of real time without taking input, emitting or letting time pass:%s\n"+
+			return fmt.Errorf("the bubble never comes to rest: it has run for %v of real time without taking input or letting time pass:%s\n"+
 				"look for a loop that never blocks, such as one that goes on reading a closed channel; if the work is only slow, call bubble.SetWatchdog",
 				w.patience*busyLooks/blockedLooks, busy)
 		}
