@@ -10,8 +10,7 @@ import (
 // Run sends each second's lines as one batch, even if there were none, and the
 // rest when in closes.
 func Run(ctx context.Context, in <-chan string, out chan<- []string) error {
-	var batch []string
-	for tick := time.Tick(time.Second); ; {
+	for batch, tick := []string(nil), time.Tick(time.Second); ; {
 		select {
 		case line, open := <-in:
 			if !open {
