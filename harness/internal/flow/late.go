@@ -24,24 +24,36 @@ type drop struct {
 // takes them, and otherwise into the node's list of dropped records.
 type LateOutlet[T any] struct{ Outlet[T] }
 
-// Late returns the function that disposes of one subtask's late records.
-func Late[K, T any](o *LateOutlet[T], s *Subtask) func(key K, v T, stamp Stamp) {
+// Late is one subtask's side of a LateOutlet.
+type Late[K, T any] struct {
+	outlet  *LateOutlet[T]
+	subtask *Subtask
+	emit    Emit[T] // nil if nothing takes the records
+}
+
+// OpenLate is Emitter for late records.
+func OpenLate[K, T any](o *LateOutlet[T], s *Subtask) Late[K, T] {
+	l := Late[K, T]{outlet: o, subtask: s}
 	if o.Consumed() {
-		emit := o.Emitter(s)
-		return func(_ K, v T, stamp Stamp) {
-			o.Gave++
-			emit(v, stamp)
-		}
+		l.emit = o.Emitter(s)
 	}
-	return func(key K, v T, stamp Stamp) {
-		n := s.Node
-		if n.dropped.total++; len(n.dropped.kept) < MaxDropped {
-			record := link.Dropped{Value: v, Time: millis.Time(stamp.At), Watermark: millis.Time(s.Watermark)}
-			n.dropped.kept = append(n.dropped.kept, drop{record, key})
-		}
-		if run := n.Runtime.Trace; run != nil {
-			run.Add(trace.Event{Kind: trace.Dropped, Node: n.ID, Key: show.Brief(key), Text: show.Value(v), At: stamp.At})
-		}
+	return l
+}
+
+// Dispose emits a late record, or drops it.
+func (l Late[K, T]) Dispose(key K, v T, at int64) {
+	if l.emit != nil {
+		l.outlet.Gave++
+		l.emit(v, Stamp{At: at})
+		return
+	}
+	n := l.subtask.Node
+	if n.dropped.total++; len(n.dropped.kept) < MaxDropped {
+		record := link.Dropped{Value: v, Time: millis.Time(at), Watermark: millis.Time(l.subtask.Watermark)}
+		n.dropped.kept = append(n.dropped.kept, drop{record, key})
+	}
+	if run := n.Runtime.Trace; run != nil {
+		run.Add(trace.Event{Kind: trace.Dropped, Node: n.ID, Key: show.Brief(key), Text: show.Value(v), At: at})
 	}
 }
 

@@ -56,7 +56,7 @@ func (j *Join[K, L, R, O]) Open(subtasks []*flow.Subtask) {
 
 func bind[K comparable, T, U, O any](s *flow.Subtask, own *Side[K, T], other *Side[K, U], out *flow.Gatherer[O], pair func(T, U, func(O))) {
 	store, partners := &own.records.Stores[s.Index], &other.records.Stores[s.Index]
-	late := flow.Late[K](&own.Late, s)
+	late := flow.OpenLate[K](&own.Late, s)
 	store.OnTimer = func(slot *keyed.Slot[K, []T], _ timers.Domain, _ int64) {
 		slot.Value = grow.Reuse(slot.Value)
 		store.Remove(slot)
@@ -68,7 +68,7 @@ func bind[K comparable, T, U, O any](s *flow.Subtask, own *Side[K, T], other *Si
 		at, key := stamp.At, own.in.Key(v)
 		s.Node.CheckEventTime(at)
 		if at < s.Watermark { // unlike a window, it takes a record at the watermark
-			late(key, v, flow.Stamp{At: at})
+			late.Dispose(key, v, at)
 			done = true
 			return
 		}

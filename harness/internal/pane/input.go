@@ -13,14 +13,14 @@ type input[K comparable, L, R, A, O, T any] struct {
 	task   *task[K, L, R, A, O]
 	inlet  *keyed.Inlet[K, T]
 	add    func(*A, T, bool)
-	late   func(K, T, flow.Stamp)
+	late   flow.Late[K, T]
 	record *T // for the user's gap function or trigger, if there is one
 }
 
 // bind lays the path of a record: into each of its windows that is open, or
 // else to the late output.
 func bind[K comparable, L, R, A, O, T any](t *task[K, L, R, A, O], inlet *keyed.Inlet[K, T], late *flow.LateOutlet[T], add func(*A, T, bool)) {
-	in := &input[K, L, R, A, O, T]{task: t, inlet: inlet, add: add, late: flow.Late[K](late, t.subtask)}
+	in := &input[K, L, R, A, O, T]{task: t, inlet: inlet, add: add, late: flow.OpenLate[K](late, t.subtask)}
 	if t.spec.Gap != nil || t.spec.Trigger.Custom != nil {
 		in.record = new(T)
 	}
@@ -62,7 +62,7 @@ func bind[K comparable, L, R, A, O, T any](t *task[K, L, R, A, O], inlet *keyed.
 			}
 		}
 		if slot == nil && t.closed(stamp.At) {
-			in.late(cell.Key, v, flow.Stamp{At: stamp.At})
+			in.late.Dispose(cell.Key, v, stamp.At)
 		}
 		done = true
 	})

@@ -39,7 +39,8 @@ const (
 // the greatest once all are. Its own watermark never falls.
 type Valve struct {
 	// tree is a tournament: the channels are its second half, and each cell
-	// before them holds the least watermark that counts beneath it.
+	// before them holds the least watermark that counts beneath it. It is nil if
+	// there is only one channel, whose state is then the valve's own.
 	tree      []cell
 	watermark int64
 	active    int32
@@ -56,15 +57,24 @@ type cell struct {
 // New returns a valve with n channels, none of which has a watermark yet.
 func New(n int, rule Rule) Valve {
 	all := int32(n)
-	v := Valve{tree: make([]cell, 2*n), watermark: millis.None, active: all, counting: all, open: all, rule: rule}
-	for i := range v.tree {
-		v.tree[i] = cell{least: millis.None, watermark: millis.None, counts: true}
+	v := Valve{watermark: millis.None, active: all, counting: all, open: all, rule: rule}
+	if n > 1 {
+		v.tree = make([]cell, 2*n)
+		for i := range v.tree {
+			v.tree[i] = cell{least: millis.None, watermark: millis.None, counts: true}
+		}
 	}
 	return v
 }
 
 // Accept takes a signal from a channel and passes what follows from it to out.
 func (v *Valve) Accept(channel int, s Signal, out func(Signal)) {
+	if v.tree == nil {
+		if v.acceptAlone(s) {
+			out(s)
+		}
+		return
+	}
 	i := len(v.tree)/2 + channel
 	c := &v.tree[i]
 	switch {
@@ -95,6 +105,21 @@ func (v *Valve) Accept(channel int, s Signal, out func(Signal)) {
 			out(s)
 		}
 	}
+}
+
+// acceptAlone applies a signal of the only channel, and reports whether it is news.
+func (v *Valve) acceptAlone(s Signal) bool {
+	switch {
+	case s.Kind == Watermark && v.active == 1 && s.At > v.watermark:
+		v.watermark = s.At
+	case s.Kind == Idle && v.active == 1, s.Kind == Active && v.active == 0:
+		v.active = 1 - v.active
+	case s.Kind == End && v.open == 1:
+		v.open = 0
+	default:
+		return false
+	}
+	return true
 }
 
 // count sets whether the channel at tree[i] counts towards the least watermark.
@@ -134,9 +159,14 @@ func (v *Valve) Copy(n int, from func(i int) int) Valve {
 	w := New(n, v.rule)
 	w.watermark = v.watermark
 	for i := range n {
-		old, c := v.tree[len(v.tree)/2+from(i)], &w.tree[n+i]
-		c.watermark, c.idle, c.ended = old.watermark, old.idle, old.ended
-		w.count(n+i, old.counts)
+		c := cell{watermark: v.watermark, idle: v.active == 0, counts: v.active > 0, ended: v.open == 0}
+		if v.tree != nil {
+			c = v.tree[len(v.tree)/2+from(i)]
+		}
+		if n > 1 {
+			w.tree[n+i] = cell{watermark: c.watermark, idle: c.idle, counts: true, ended: c.ended}
+			w.count(n+i, c.counts)
+		}
 		if c.idle {
 			w.active--
 		}
