@@ -38,10 +38,12 @@ func (s *Sink[T]) Take() []T { return s.values(true) }
 
 // Records returns the values in the sink with their times and windows.
 func (s *Sink[T]) Records() (records []Record[T]) {
-	s.synced().Read(false, func(runs []collect.Run[T], size int) {
+	s.synced().Read(false, func(parts []collect.Part[T], size int) {
 		records = make([]Record[T], 0, size)
-		for _, run := range runs {
-			records = appendRecords(records, run)
+		for i := range parts {
+			for run := range parts[i].Runs {
+				records = appendRecords(records, run)
+			}
 		}
 	})
 	return records
@@ -67,11 +69,12 @@ func (s *Sink[T]) GomegaString() string {
 }
 
 func (s *Sink[T]) values(take bool) (values []T) {
-	s.synced().Read(take, func(runs []collect.Run[T], size int) {
+	s.synced().Read(take, func(parts []collect.Part[T], size int) {
 		values = make([]T, 0, size)
-		for _, run := range runs {
-			for i := range run.Entries {
-				values = append(values, run.Entries[i].Value)
+		for _, part := range parts {
+			entries := part.Entries()
+			for i := range entries {
+				values = append(values, entries[i].Value)
 			}
 		}
 	})

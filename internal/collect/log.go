@@ -6,22 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/streamtest/streamtest/internal/grow"
 	"github.com/streamtest/streamtest/internal/link"
 )
-
-// Entry is a stored value with its event time.
-type Entry[T any] struct {
-	Value T
-	At    int64
-}
-
-// Run is consecutive entries that differ only in value and time.
-type Run[T any] struct {
-	Entries []Entry[T]
-	Origin  *Origin
-	Subtask int
-}
 
 type handle = link.Handle
 
@@ -29,9 +15,9 @@ type handle = link.Handle
 type Log[T any] struct {
 	handle
 	mu      sync.Mutex
-	runs    []Run[T]
+	parts   []Part[T]
 	size    int
-	last    *Writer[T] // who published the last run
+	last    *Writer[T] // who published the last part
 	waiters []*waiter
 	own     Writer[T] // for Add, under mu
 }
@@ -59,16 +45,11 @@ func (l *Log[T]) Publish(w *Writer[T]) {
 }
 
 func (l *Log[T]) publishLocked(w *Writer[T]) {
-	if room := cap(l.runs) - len(l.runs); len(w.sealed) > room {
-		l.runs = slices.Grow(l.runs, max(len(w.sealed)+1, len(l.runs)))
+	for _, part := range w.full {
+		l.appendLocked(w, part)
 	}
-	for i, run := range w.sealed {
-		l.appendLocked(w, run)
-		w.sealed[i], w.continues = Run[T]{}, false
-	}
-	w.sealed = w.sealed[:0]
-	l.appendLocked(w, w.open())
-	w.from, w.continues = len(w.chunk), true
+	l.appendLocked(w, w.open)
+	w.full, w.open.from = nil, len(w.open.chunk)
 	for _, waiting := range l.waiters {
 		if l.size >= waiting.size && len(waiting.enough) == 0 {
 			waiting.enough <- struct{}{}
@@ -76,14 +57,17 @@ func (l *Log[T]) publishLocked(w *Writer[T]) {
 	}
 }
 
-func (l *Log[T]) appendLocked(w *Writer[T], run Run[T]) {
-	l.size += len(run.Entries)
-	if w.continues && l.last == w {
-		tail := &l.runs[len(l.runs)-1]
-		tail.Entries = tail.Entries[:len(tail.Entries)+len(run.Entries)]
+func (l *Log[T]) appendLocked(w *Writer[T], part Part[T]) {
+	l.size += len(part.chunk) - part.from
+	if part.from > 0 && l.last == w { // it goes on from the last part
+		tail := &l.parts[len(l.parts)-1]
+		tail.chunk = tail.chunk[:len(part.chunk)]
+		if len(part.marks) != len(tail.marks) {
+			tail.marks = part.marks
+		}
 		return
 	}
-	l.runs, l.last = grow.Append(l.runs, run), w
+	l.parts, l.last = append(l.parts, part), w
 }
 
 // Len counts the published records.
@@ -118,13 +102,13 @@ type waiter struct {
 	enough chan struct{}
 }
 
-// Read calls f with the published runs and the number of entries in them,
-// which then leave the log if take is set. f must not keep or change the runs.
-func (l *Log[T]) Read(take bool, f func(runs []Run[T], size int)) {
+// Read calls f with the published parts and the number of entries in them,
+// which then leave the log if take is set. f must not keep or change the parts.
+func (l *Log[T]) Read(take bool, f func(parts []Part[T], size int)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	f(l.runs, l.size)
+	f(l.parts, l.size)
 	if take {
-		l.runs, l.size, l.last = nil, 0, nil
+		l.parts, l.size, l.last = nil, 0, nil
 	}
 }
