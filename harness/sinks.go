@@ -13,7 +13,7 @@ import (
 // Collect gathers a stream's records. A step's records show when the step ends,
 // and the sink's first read starts the pipeline.
 func Collect[T any](in Stream[T], opts ...OperatorOption) *testsink.Sink[T] {
-	n := flow.RuntimeOf(in).NewNode("collect", 1, opts)
+	n := flow.RuntimeOf(in).NewNode(flow.Collect, 1, opts)
 	o := sink.NewCollect(n, in)
 	if err := n.Add(o); err != nil {
 		n.Runtime.T.Helper()

@@ -2,7 +2,6 @@ package explore
 
 import (
 	"fmt"
-	"path"
 	"runtime"
 	"strings"
 	"sync"
@@ -75,7 +74,7 @@ func (t *test) say(failure bool, message string) {
 	if t.final && failure {
 		for f := range flow.Stack() {
 			if flow.Users(f) && !t.helpers[f.Function] {
-				line := fmt.Sprintf("%s:%d: ", path.Base(f.File), f.Line)
+				line := flow.Place(f) + ": "
 				message = line + strings.TrimPrefix(message, line)
 				break
 			}

@@ -44,14 +44,14 @@ func (rt *Runtime) Advance(d time.Duration) error {
 // advanceTo fires the operators' timers and those of the user's clock, all by
 // time and then in the order set.
 func (rt *Runtime) advanceTo(target time.Duration) {
-	limit := rt.ClockStart + target.Milliseconds()
+	limit := rt.millisAt(target)
 	guard := timers.NewGuard(rt.Clock.Ticket(), false)
 	for {
 		if rt.guest != nil {
 			rt.runGuest(target)
 		}
 		c, due, ticket := rt.nextClocked(limit)
-		at := time.Duration(max(due, rt.now)-rt.ClockStart) * time.Millisecond
+		at := rt.offsetOf(due)
 		if theirs, theirTicket, ok := rt.Clock.Peek(); ok && theirs <= target &&
 			(c == nil || theirs < at || theirs == at && theirTicket < ticket) {
 			rt.Flush()
@@ -85,7 +85,15 @@ func (rt *Runtime) advanceTo(target time.Duration) {
 
 func (rt *Runtime) moveTo(at time.Duration) {
 	rt.Clock.MoveTo(at)
-	rt.now = max(rt.now, rt.ClockStart+at.Milliseconds())
+	rt.now = max(rt.now, rt.millisAt(at))
+}
+
+// millisAt is the time of an offset on the clock.
+func (rt *Runtime) millisAt(offset time.Duration) int64 { return rt.ClockStart + offset.Milliseconds() }
+
+// offsetOf is where the clock reaches a time, which for one past is where it stands.
+func (rt *Runtime) offsetOf(at int64) time.Duration {
+	return time.Duration(max(at, rt.now)-rt.ClockStart) * time.Millisecond
 }
 
 func (rt *Runtime) firstClocked(limit int64) (first Clocked, due int64, ticket uint64) {

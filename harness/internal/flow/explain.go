@@ -31,8 +31,8 @@ func (r *Report) Line(format string, args ...any) {
 	r.sections[len(r.sections)-1] += "\n  " + fmt.Sprintf(format, args...)
 }
 
-// Rest says how many details were cut.
-func (r *Report) Rest(total, shown int) {
+// rest says how many details were cut.
+func (r *Report) rest(total, shown int) {
 	if total > shown {
 		r.Line("and %d more", total-shown)
 	}
@@ -41,8 +41,8 @@ func (r *Report) Rest(total, shown int) {
 // Time prints a time in milliseconds as reports do.
 func Time(ms int64) string { return show.Time(millis.Time(ms)) }
 
-// Shown is how many windows, timers or records a finding lists.
-const Shown = 5
+// maxShown is how many windows, timers or records a finding lists.
+const maxShown = 5
 
 // Sample keeps the first few of any number of things, by a rank and then in
 // the order added.
@@ -59,8 +59,8 @@ func (s *Sample[T]) Add(rank int64, item T) {
 	for i > 0 && rank < s.Ranks[i-1] {
 		i--
 	}
-	if i < Shown {
-		keep := min(len(s.Items), Shown-1)
+	if i < maxShown {
+		keep := min(len(s.Items), maxShown-1)
 		// New arrays each time, so that a copy of the sample stays as it was.
 		s.Ranks = slices.Concat(s.Ranks[:i], []int64{rank}, s.Ranks[i:keep])
 		s.Items = slices.Concat(s.Items[:i], []T{item}, s.Items[i:keep])
@@ -72,7 +72,7 @@ func (s *Sample[T]) List(r *Report, line func(T) string) {
 	for _, item := range s.Items {
 		r.Line("%s", line(item))
 	}
-	r.Rest(s.Total, len(s.Items))
+	r.rest(s.Total, len(s.Items))
 }
 
 // upstream returns n and all that feeds it, in pipeline order, with the outputs

@@ -104,8 +104,8 @@ func (rt *Runtime) MoveTo(at time.Duration) { rt.moveTo(at) }
 // next makes an event-time timer due.
 func (rt *Runtime) EventStop(limit time.Duration) time.Duration {
 	for _, e := range rt.eventTimers {
-		if at, ok := e.NextEvent(); ok && at >= rt.now && at < rt.ClockStart+limit.Milliseconds() {
-			limit = time.Duration(at+1-rt.ClockStart) * time.Millisecond
+		if at, ok := e.NextEvent(); ok && at >= rt.now && at < rt.millisAt(limit) {
+			limit = rt.offsetOf(at + 1)
 		}
 	}
 	return limit
@@ -120,10 +120,8 @@ func (rt *Runtime) runGuest(target time.Duration) {
 		if at, _, ok := rt.Clock.Peek(); ok {
 			stop = min(stop, at)
 		}
-		for _, c := range rt.clocked {
-			if at, _, ok := c.Due(rt.ClockStart + stop.Milliseconds()); ok {
-				stop = time.Duration(max(at, rt.now)-rt.ClockStart) * time.Millisecond
-			}
+		if c, due, _ := rt.firstClocked(rt.millisAt(stop)); c != nil {
+			stop = rt.offsetOf(due)
 		}
 		if stop <= rt.Clock.Now() {
 			return

@@ -7,8 +7,8 @@ import (
 	"github.com/streamtest/streamtest/internal/show"
 )
 
-// MaxDropped is how many of an operator's dropped records are remembered.
-const MaxDropped = 1000
+// maxDropped is how many of an operator's dropped records are remembered.
+const maxDropped = 1000
 
 type drops struct {
 	kept  []drop
@@ -20,19 +20,16 @@ type drop struct {
 	key any
 }
 
-// LateOutlet is where an operator's late records go: downstream if anything
-// takes them, and otherwise into the node's list of dropped records.
-type LateOutlet[T any] struct{ Outlet[T] }
-
-// Late is one subtask's side of a LateOutlet.
+// Late is where one subtask's late records go: to an outlet if anything takes
+// them, and otherwise into the node's list of dropped records.
 type Late[K, T any] struct {
-	outlet  *LateOutlet[T]
+	outlet  *Outlet[T]
 	subtask *Subtask
 	emit    Emit[T] // nil if nothing takes the records
 }
 
 // OpenLate is Emitter for late records.
-func OpenLate[K, T any](o *LateOutlet[T], s *Subtask) Late[K, T] {
+func OpenLate[K, T any](o *Outlet[T], s *Subtask) Late[K, T] {
 	l := Late[K, T]{outlet: o, subtask: s}
 	if o.Consumed() {
 		l.emit = o.Emitter(s)
@@ -48,7 +45,7 @@ func (l Late[K, T]) Dispose(key K, v T, at int64) {
 		return
 	}
 	n := l.subtask.Node
-	if n.dropped.total++; len(n.dropped.kept) < MaxDropped {
+	if n.dropped.total++; len(n.dropped.kept) < maxDropped {
 		record := link.Dropped{Value: v, Time: millis.Time(at), Watermark: millis.Time(l.subtask.Watermark)}
 		n.dropped.kept = append(n.dropped.kept, drop{record, key})
 	}
@@ -62,11 +59,11 @@ func (n *Node) explainDrops(r *Report) {
 		return
 	}
 	r.Section("dropped %s as late", show.Count(n.dropped.total, "record"))
-	shown := n.dropped.kept[:min(len(n.dropped.kept), Shown)]
+	shown := n.dropped.kept[:min(len(n.dropped.kept), maxShown)]
 	for _, d := range shown {
 		r.Line("%s at %s, key %s, came when the watermark was %s", show.Brief(d.Value), show.Time(d.Time), show.Brief(d.key), show.Time(d.Watermark))
 	}
-	r.Rest(n.dropped.total, len(shown))
+	r.rest(n.dropped.total, len(shown))
 }
 
 // NeedsEventTime is the mistake of a record without event time at an operator that orders by it.

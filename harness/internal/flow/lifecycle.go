@@ -57,9 +57,7 @@ func (rt *Runtime) close(why Ending) {
 // Settle delivers the held steps.
 func (rt *Runtime) Settle() error {
 	return rt.do("Settle", false, func() {
-		if rt.phase != running || rt.over {
-			rt.admit()
-		}
+		rt.admit()
 		rt.settle()
 	})
 }

@@ -95,6 +95,9 @@ type Node struct {
 	reported map[string]bool
 }
 
+// Collect is the kind of the one node that a plain run has nothing to say of.
+const Collect = "collect"
+
 // Option is harness.OperatorOption.
 type Option struct{ name string }
 
@@ -108,9 +111,8 @@ func (rt *Runtime) NewNode(kind string, skip int, opts []Option) *Node {
 	for _, opt := range opts {
 		n.Name = opt.name
 	}
-	// Finding the line is slow. A plain run shows it only in place of a name, and
-	// has nothing to say of a Collect.
-	if rt.Trace != nil || n.Name == "" && (kind != "collect" || rt.Explorer != nil) {
+	// Finding the line is slow, and a plain run shows it only in place of a name.
+	if rt.Trace != nil || n.Name == "" && (kind != Collect || rt.Explorer != nil) {
 		runtime.Callers(skip+2, n.site.callers[:1])
 	}
 	return n

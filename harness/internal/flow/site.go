@@ -23,10 +23,11 @@ func (s *Site) String() string {
 			break
 		}
 	}
-	return place(last)
+	return Place(last)
 }
 
-func place(f runtime.Frame) string { return fmt.Sprintf("%s:%d", path.Base(f.File), f.Line) }
+// Place is the base name of a frame's file, and its line.
+func Place(f runtime.Frame) string { return fmt.Sprintf("%s:%d", path.Base(f.File), f.Line) }
 
 func frames(callers []uintptr) iter.Seq[runtime.Frame] {
 	return func(yield func(runtime.Frame) bool) {
@@ -79,7 +80,7 @@ func Locate(err error) error {
 	}
 	for f := range Stack() {
 		if Users(f) {
-			return located{fmt.Errorf("%s: %w", place(f), err)}
+			return located{fmt.Errorf("%s: %w", Place(f), err)}
 		}
 	}
 	return err
@@ -106,7 +107,7 @@ func panicStack() string {
 			break
 		}
 		if Users(f) {
-			fmt.Fprintf(&b, "\n  in %s (%s)", path.Base(f.Function), place(f))
+			fmt.Fprintf(&b, "\n  in %s (%s)", path.Base(f.Function), Place(f))
 			shown++
 		}
 	}

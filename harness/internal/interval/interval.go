@@ -20,7 +20,7 @@ type Join[K comparable, L, R, O any] struct {
 
 // Side is one input, and its records by key and time.
 type Side[K comparable, T any] struct {
-	Late flow.LateOutlet[T]
+	Late flow.Outlet[T]
 
 	in      keyed.Inlet[K, T]
 	records keyed.Group[K, []T]

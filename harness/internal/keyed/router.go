@@ -110,12 +110,12 @@ func (in *Inlet[K, T]) Bind(s *flow.Subtask, port flow.Emit[T]) {
 // BlameUnless is flow.BlameUnless for a keyed record.
 func (in *Inlet[K, T]) BlameUnless(done *bool, v T) {
 	if !*done {
-		in.Blame(v)
+		in.blame(v)
 	}
 }
 
-// Blame names the record and, unless it is the key function that fails, its key.
-func (in *Inlet[K, T]) Blame(v T) {
+// blame names the record and, unless it is the key function that fails, its key.
+func (in *Inlet[K, T]) blame(v T) {
 	doing := "on record " + show.Brief(v)
 	defer func() {
 		_ = recover() // the key function's second panic; the first goes on

@@ -19,18 +19,14 @@ type input[K comparable, L, R, A, O, T any] struct {
 
 // bind lays the path of a record: into each of its windows that is open, or
 // else to the late output.
-func bind[K comparable, L, R, A, O, T any](t *task[K, L, R, A, O], inlet *keyed.Inlet[K, T], late *flow.LateOutlet[T], add func(*A, T, bool)) {
+func bind[K comparable, L, R, A, O, T any](t *task[K, L, R, A, O], inlet *keyed.Inlet[K, T], late *flow.Outlet[T], add func(*A, T, bool)) {
 	in := &input[K, L, R, A, O, T]{task: t, inlet: inlet, add: add, late: flow.OpenLate[K](late, t.subtask)}
 	if t.spec.Gap != nil || t.spec.Trigger.Custom != nil {
 		in.record = new(T)
 	}
 	inlet.Bind(t.subtask, func(v T, stamp flow.Stamp) {
 		done := false
-		defer func() {
-			if !done {
-				in.inlet.Blame(v)
-			}
-		}()
+		defer in.inlet.BlameUnless(&done, v)
 		t := in.task
 		t.Node.Took++
 		if in.record != nil {

@@ -23,8 +23,8 @@ type content[A any] struct {
 type Ends[K comparable, L, R, O any] struct {
 	flow.Operator
 	Out       flow.Outlet[O]
-	LateLeft  flow.LateOutlet[L]
-	LateRight flow.LateOutlet[R]
+	LateLeft  flow.Outlet[L]
+	LateRight flow.Outlet[R]
 	Windows   interface{ Windows() []window.Open[K] }
 }
 
