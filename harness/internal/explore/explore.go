@@ -127,7 +127,10 @@ func (s *search) judge(r *run) (stop bool, err error) {
 		closer := s.newRun(r.choices())
 		closer.watching, closer.closely = true, max(watchPrints/r.changed, watchLatest)
 		s.spent += r.changed * min(r.changed, closer.closely)
-		if closer.execute() && closer.failed {
+		if !closer.execute() {
+			return true, nil
+		}
+		if closer.failed {
 			r = closer
 		}
 	}
