@@ -137,6 +137,20 @@ func TestAGlobalWindowWithAPeriodicTriggerEnds(t *testing.T) {
 	NewWithT(t).Expect(out).To(EmitInOrder(EmittedAt(clock.End(), item{"a", 1}), EmittedAt(clock.End(), item{"a", 1})))
 }
 
+func TestACustomTriggerSeesItsWindowAndBothTimes(t *testing.T) {
+	var seen []time.Time
+	h, in, _ := summed(t, window.Tumbling(10*ms).Trigger(window.Custom(window.TriggerFuncs[item, int]{
+		OnRecord: func(c window.TriggerContext, _ *int, _ item) window.Action {
+			seen = []time.Time{c.Start(), c.Last(), c.Time(), c.Watermark(), c.Now()}
+			return window.Continue
+		},
+	})))
+	in.Watermark(at(4))
+	h.Advance(70 * ms)
+	in.SendAt(at(13), item{"a", 1})
+	NewWithT(t).Expect(seen).To(Equal([]time.Time{at(10), at(19), at(13), at(4), at(70)}))
+}
+
 func TestACustomTriggerUsesTheClockAndCannotKeepAWindowOpen(t *testing.T) {
 	g := NewWithT(t)
 	quiet := window.Custom(window.TriggerFuncs[item, time.Time]{
