@@ -3,10 +3,12 @@ package bubble_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -222,4 +224,40 @@ func TestALimiterThatHasReadTheRealClock(t *testing.T) {
 	}
 	contains(t, failure(t, func(t harness.TB) { limited(t) }), "never took 1 record", "harness.ClockStart(time.Now())")
 	limited(t, harness.ClockStart(time.Now()))
+}
+
+type limiter struct{ next time.Time }
+
+func (l limiter) wait() { <-time.After(time.Until(l.next)) }
+
+func TestOnlyAHangThatMayBeForTheRealClockGetsAHint(t *testing.T) {
+	hangIn := func(wait func()) string {
+		return failure(t, func(t harness.TB) {
+			h, _, _ := start(t, func(context.Context, <-chan int, chan<- int) error { wait(); return nil })
+			h.Finish()
+		})
+	}
+	contains(t, hangIn(limiter{time.Now()}.wait), "ClockStart")
+	if text := hangIn(func() { <-make(chan int) }); strings.Contains(text, "ClockStart") {
+		t.Errorf("a wait for a channel is put down to the clock:\n%s", text)
+	}
+}
+
+func TestExecuteFinishesAServiceThatNeedsNoStep(t *testing.T) {
+	var got []int
+	err := harness.Execute(func(h *harness.Harness) {
+		s := bubble.NewService(h, "poller")
+		out := bubble.Out[int](s, "out")
+		s.Run(func(ctx context.Context, p *bubble.Instance) error {
+			<-ctx.Done()
+			out.Chan(p) <- 1
+			return nil
+		})
+		harness.ForEach(out, func(v int) { got = append(got, v) })
+	})
+	if err != nil || len(got) != 1 {
+		t.Errorf("got %v and the error %v, want one record", got, err)
+	}
+	err = harness.Execute(func(h *harness.Harness) { bubble.Stage(harness.Source[int](h, "in"), delay[int](0)) })
+	contains(t, fmt.Sprint(err), "got no step")
 }

@@ -151,3 +151,73 @@ func TestRestartsAlsoComeBetweenTwoEffects(t *testing.T) {
 		t.Error("no cancellation came during the wait")
 	}
 }
+
+// stopping runs a relay that calls onStop when it is cancelled, as a service or as a stage.
+func stopping(stage bool, onStop func(ctx context.Context) error) func(t harness.TB) {
+	relay := func(ctx context.Context, in <-chan int, out chan<- int) error {
+		if each(ctx, in, func(v int) error { out <- v; return nil }) != nil {
+			return onStop(ctx)
+		}
+		return nil
+	}
+	return func(t harness.TB) {
+		h := harness.New(t)
+		source := harness.Elements(h, 1, 2)
+		if stage {
+			bubble.Stage(source, relay)
+		} else {
+			s := bubble.NewService(h, "relay")
+			in, out := bubble.In(s, source), bubble.Out[int](s, "out")
+			s.Run(func(ctx context.Context, p *bubble.Instance) error { return relay(ctx, in.Chan(p), out.Chan(p)) })
+		}
+		h.Finish()
+	}
+}
+
+func TestAnInstanceThatExploreCancelsMustStopCleanly(t *testing.T) {
+	for _, stage := range []bool{false, true} {
+		for want, onStop := range map[string]func(context.Context) error{
+			"leaked": func(context.Context) error { go poolWorker(); return nil },
+			"boom":   func(ctx context.Context) error { return errors.Join(ctx.Err(), errBoom) },
+		} {
+			contains(t, explored(stopping(stage, onStop), allTrouble(1000)...).Failure(), want, "is cancelled")
+			harness.Explore(t, stopping(stage, onStop), harness.Crashes(), harness.Budget(30))
+		}
+		quoting := func(ctx context.Context) error { return errors.New("relay: " + ctx.Err().Error()) }
+		harness.Explore(t, stopping(stage, quoting), harness.Restarts(), harness.Budget(50))
+	}
+}
+
+func TestAStopMayGiveUpOnAWriteThatExploreHoldsOrCutsShort(t *testing.T) {
+	for name, handle := range map[string]func(context.Context, message, write) error{
+		"cut short": func(ctx context.Context, m message, write write) error {
+			if write(ctx, m.Value) != nil {
+				return errBoom
+			}
+			return m.Ack()
+		},
+		"held": func(ctx context.Context, m message, write write) error {
+			done := make(chan error) // its sender leaks if the drain is given up
+			go func() { done <- writeThenAck(context.WithoutCancel(ctx), m, write) }()
+			select {
+			case err := <-done:
+				return err
+			case <-ctx.Done():
+			}
+			select {
+			case err := <-done:
+				return err
+			case <-time.After(ms):
+				return errBoom
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			harness.Explore(t, func(t harness.TB) {
+				w := newWorker(t, handle)
+				w.in.Send(1, 2)
+				w.h.Finish()
+			}, harness.Delays(), harness.Restarts(), harness.Budget(200))
+		})
+	}
+}

@@ -28,6 +28,8 @@ type Guest interface {
 	// Restartable whether the pipeline can be rolled back all the same.
 	HasServices() bool
 	Restartable() bool
+	// SelfDriven reports whether it runs code that needs no input to do something.
+	SelfDriven() bool
 	// Finish follows the end of every input, and Cancel precedes the closing
 	// that it asks for. Both may move the clock and emit.
 	Finish()

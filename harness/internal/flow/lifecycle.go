@@ -142,7 +142,7 @@ func (rt *Runtime) Cancel() error {
 // to take, and could still be finished.
 func (rt *Runtime) Unfinished() bool {
 	rt.Sync()
-	return rt.Phase == step.Running && rt.Stepped
+	return rt.Phase == step.Running && (rt.Stepped || rt.guest != nil && rt.guest.SelfDriven())
 }
 
 // CheckAtEnd has the error of check fail a test that has otherwise passed.

@@ -102,16 +102,19 @@ func (g *Group) Restartable() bool {
 // HasServices implements flow.Guest.
 func (g *Group) HasServices() bool { return len(g.services) > 0 }
 
+// SelfDriven implements flow.Guest.
+func (g *Group) SelfDriven() bool {
+	return g.some(func(s *Service) bool { return len(s.inputs) == 0 })
+}
+
 // unheeded returns a service that Explore has cancelled and that has not returned, or nil.
-func (g *Group) unheeded() (s *Service) {
-	g.locked(func() {
-		for _, other := range g.services {
-			if other.running() && other.current.stopped {
-				s = other
-			}
+func (g *Group) unheeded() *Service {
+	for _, s := range g.services {
+		if s.running() && s.current.stopped.Load() {
+			return s
 		}
-	})
-	return s
+	}
+	return nil
 }
 
 // GiveBack implements flow.Guest.

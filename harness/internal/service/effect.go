@@ -89,7 +89,7 @@ func (p *Instance) perform(e Effect, do func() error) error {
 // before returns why the effect is not to happen, if that is so.
 func (p *Instance) before(e *Effect) error {
 	if e.ctx != nil && e.ctx.Err() != nil {
-		return e.ctx.Err()
+		return p.cutShort(e, false)
 	}
 	if p.mayStop(e, false) == tooLate {
 		e.ctx, e.Abort = nil, nil
@@ -100,10 +100,7 @@ func (p *Instance) before(e *Effect) error {
 	case p.Dead(), held && p.returned.Load():
 		return ErrKilled
 	case e.ctx != nil && e.ctx.Err() != nil:
-		if held {
-			p.Excuse()
-		}
-		return e.ctx.Err()
+		return p.cutShort(e, held)
 	case aborted:
 		p.Excuse()
 		return ErrAborted
@@ -112,6 +109,14 @@ func (p *Instance) before(e *Effect) error {
 		return ErrFault
 	}
 	return nil
+}
+
+// cutShort returns the error of an effect whose context has ended, perhaps through Explore's doing.
+func (p *Instance) cutShort(e *Effect, held bool) error {
+	if held || p.stopped.Load() {
+		p.Excuse()
+	}
+	return e.ctx.Err()
 }
 
 // after lets Explore strike between an effect and the code that follows it.

@@ -137,10 +137,16 @@ func (g *Group) whereabouts() string {
 		return "; its goroutines have all exited"
 	}
 	text := "; the bubble's goroutines are waiting:" + all.String()
-	if slices.ContainsFunc(all, func(r virtual.Goroutine) bool { return r.Sleeps() || r.Receives() }) && !g.departed() {
+	if slices.ContainsFunc(all, mayAwaitRealTime) && !g.departed() {
 		text += g.clockAdvice()
 	}
 	return text
+}
+
+// mayAwaitRealTime reports whether a goroutine sleeps, or waits in something that goes by a
+// limiter's name. A stack does not show whether any other wait is for a timer.
+func mayAwaitRealTime(r virtual.Goroutine) bool {
+	return r.Sleeps() || r.Receives() && slices.ContainsFunc([]string{"/rate.", "Limit", "limit", "Throttl", "throttl", "Bucket", "bucket"}, r.Calls)
 }
 
 // aboutTime matches the errors of libraries that have seen the clock jump back.

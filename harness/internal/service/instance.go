@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -34,6 +35,8 @@ type Instance struct {
 	killed    atomic.Bool
 	returned  atomic.Bool
 	panicked  atomic.Bool
+	stopped   atomic.Bool // Explore has cancelled or killed it
+	graceful  atomic.Bool // it has returned from that, and answers for what it has left
 	again     atomic.Bool // Explore has ended it, so another is to follow
 	excused   atomic.Bool // an error that it returns is Explore's doing
 	dependent atomic.Bool // so is one that follows any trouble
@@ -50,11 +53,10 @@ type Instance struct {
 	workedAt  atomic.Int64 // from when the grace counts
 
 	// The group's lock guards these.
-	stopped bool // Explore has cancelled or killed it
-	gone    bool // it returned before anything interrupted it
-	failed  bool
-	labels  any // those of its goroutines
-	onEnd   []func(killed bool)
+	gone   bool // it returned before anything interrupted it
+	failed bool
+	labels any // those of its goroutines
+	onEnd  []func(killed bool)
 
 	// Only the test's goroutine uses these.
 	overstayed bool // Finish had to cancel it
@@ -263,12 +265,17 @@ func (p *Instance) exit(err error, fault *Fault) {
 	if fault != nil && errors.Is(fault.err, ErrFault) {
 		err, fault = fault.err, nil // panicking with the error is one way to return it
 	}
-	if p.ctx.Err() != nil && onlyCancelled(err) {
+	if p.ctx.Err() != nil && only(err, cancelled) {
 		err = nil
 	}
 	again := false
 	g.locked(func() {
-		again = fault == nil && (p.stopped || err != nil && p.excused.Load())
+		// A cancellation alone is what the test's own Stop does, so the same is asked of the
+		// code. Together with other trouble it may be right to give up.
+		stopped, excused := p.stopped.Load(), err != nil && p.excused.Load()
+		graceful := stopped && !excused && fault == nil && !g.harmed && !p.dependent.Load()
+		p.graceful.Store(graceful)
+		again = fault == nil && (excused || stopped && (!graceful || err == nil || only(err, quotesCancelled)))
 		again = p.relapse(!again && fault == nil && err != nil) || again
 		p.gone = !p.halted.Load()
 	})
@@ -288,12 +295,14 @@ func (p *Instance) exit(err error, fault *Fault) {
 	}
 }
 
-// onlyCancelled reports whether err is context.Canceled with no other error
-// joined to it, such as that of a last flush.
-func onlyCancelled(err error) bool {
+// only reports whether err is of a kind, with no other error joined to it, such as that of a last flush.
+func only(err error, kind func(error) bool) bool {
 	var joined interface{ Unwrap() []error }
-	if errors.As(err, &joined) && slices.ContainsFunc(joined.Unwrap(), func(part error) bool { return !onlyCancelled(part) }) {
+	if errors.As(err, &joined) && slices.ContainsFunc(joined.Unwrap(), func(part error) bool { return !only(part, kind) }) {
 		return false
 	}
-	return errors.Is(err, context.Canceled)
+	return err != nil && kind(err)
 }
+
+func cancelled(err error) bool       { return errors.Is(err, context.Canceled) }
+func quotesCancelled(err error) bool { return strings.Contains(err.Error(), context.Canceled.Error()) }

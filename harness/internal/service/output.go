@@ -198,6 +198,7 @@ func (o *Output) set(verb string, problem error, change func()) error {
 		if problem != nil {
 			g.rt.Mistake("%w", problem)
 		}
+		g.locked(func() { g.harmed = true })
 		o.mu.Lock()
 		change()
 		o.mu.Unlock()

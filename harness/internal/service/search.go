@@ -19,6 +19,7 @@ type search struct {
 	calm   bool // nothing more is varied
 	called bool // nor is anything while the test waits for a call on the network
 	varied bool // the run has left the test's own schedule
+	harmed bool // by a delay, a fault or a kill of its own, or by an output that the test has set
 	tidy   bool // the run is for a report, so its story is worth a change of timing
 	drawn  bool // it is a plain run, for a picture
 	// jostling is one in how many chances a goroutine takes to give way, or 0.
@@ -64,6 +65,7 @@ func (g *Group) Pick(site schedule.Site, draw func(*rand.Rand) int64) int64 {
 	}
 	choice := g.explorer.Pick(site, draw)
 	g.varied = g.varied || choice != 0
+	g.harmed = g.harmed || choice != 0 && site.Kind != schedule.Timing && site.Kind != schedule.Restart
 	return choice
 }
 
@@ -186,8 +188,8 @@ func (p *Instance) strikeAfter(kind schedule.Trouble, d int64) {
 func (p *Instance) strike(kind schedule.Trouble, occasion string, e *Effect) {
 	g, allowed := p.group, false
 	g.locked(func() {
-		if allowed = !g.calm && !p.spared.Load() && !p.Dead() && !p.returned.Load() && (kind == schedule.Crash || !p.stopped); allowed {
-			p.stopped = true
+		if allowed = !g.calm && !p.spared.Load() && !p.Dead() && !p.returned.Load() && (kind == schedule.Crash || !p.stopped.Load()); allowed {
+			p.stopped.Store(true)
 			g.owe(time.Now(), 0)
 		}
 	})

@@ -206,15 +206,18 @@ func (g *Group) End() {
 }
 
 // excused returns the goroutines of instances whose process would have ended with them.
-// checks is false if the run is not searched for leaks: that is slow once there are
-// goroutines to excuse, and Explore's other runs find the same ones.
+// checks is false if the run is not searched for leaks. That is slow once there are goroutines
+// to excuse, so then Explore leaves it to its plain runs and to a sample of those with a stop.
 func (g *Group) excused() (families []virtual.Family, checks bool) {
+	sampled := g.explorer == nil
 	for _, p := range g.launched() {
-		if p.killed.Load() || p.again.Load() || p.panicked.Load() {
+		if p.graceful.Load() && !g.harmed {
+			sampled = g.rt.Watching()
+		} else if p.killed.Load() || p.again.Load() || p.panicked.Load() {
 			families = append(families, p.family)
 		}
 	}
-	return families, !g.panicked && (len(families)+len(g.ignored) == 0 || g.explorer == nil)
+	return families, !g.panicked && (len(families)+len(g.ignored) == 0 || sampled)
 }
 
 func (g *Group) refuseLeaks(excused []virtual.Family) {
