@@ -125,6 +125,6 @@ func TestAMisspeltSideOutputAndStateThatCannotExpireAreExplained(t *testing.T) {
 		harness.Side[item]("late").Emit(c, v)
 		return nil
 	}, nil).TimeToLive(time.Hour)
-	harness.Collect(harness.SideOutput(p, harness.Side[item]("Late")))
+	harness.Collect(harness.SideOutput(p, harness.Side[item]("tardy")))
 	NewWithT(t).Expect(h.Explain()).To(And(ContainSubstring(`discarded 1 record for the side output "late"`), ContainSubstring("only Advance moves")))
 }

@@ -8,10 +8,10 @@ import (
 	"strings"
 )
 
-// An assertion is what an update has to know of the Gomega assertion that runs it.
+// An assertion is what a matcher has to know of the Gomega assertion that runs it.
 // Gomega tells a matcher none of this before Match must answer, so it is read
-// from the call stack: here alone, and only in a run that updates. The tests of
-// each field notice if Gomega renames what this relies on.
+// from the call stack: only in a run that updates, or for a sink that is matched again.
+// The tests of each field notice if Gomega renames what this relies on.
 type assertion struct {
 	wanted  bool   // the output is one that the file should hold: it is not negated, nor one of several choices
 	polling bool   // the output may not be complete yet

@@ -36,6 +36,7 @@ func (p *pipeline) Reported()                      { p.reports++ }
 func (p *pipeline) Watermark() time.Time           { return second(5) }
 func (p *pipeline) Dropped() ([]link.Dropped, int) { return p.dropped, p.total }
 func (p *pipeline) Test() link.Test                { return link.NoTest{} }
+func (p *pipeline) CheckAtEnd(func() error)        {}
 func (p *pipeline) Settled() bool                  { return false }
 func (p *pipeline) AwaitsClock() string            { return "" }
 

@@ -1,6 +1,7 @@
 package matchers
 
 import (
+	"slices"
 	"time"
 
 	"github.com/streamtest/streamtest/internal/link"
@@ -56,15 +57,14 @@ func (m *OutputMatcher) MatchMayChangeInTheFuture(output any) bool {
 // A matcher cannot tell Consistently from Eventually, so it makes every second
 // such poll an error. That fails Consistently, while Eventually tries again.
 func (m *OutputMatcher) stalled(output any) (cause string, heldBefore bool) {
-	m.mu.Lock()
-	p := m.polls
-	polled := p.announced && p.of == identify(output)
-	m.polls.announced = p.announced && !polled
-	m.mu.Unlock()
+	source := link.Of(output)
+	if source == nil {
+		return "", false
+	}
+	p, polled := m.poll(identify(output))
 	if !polled {
 		return "", false
 	}
-	source := link.Of(output)
 	awaited := source.AwaitsClock()
 	for waited := time.Duration(0); awaited != "" && awaited == p.awaited; waited += driverPatience / 20 {
 		if waited == driverPatience {
@@ -80,6 +80,23 @@ func (m *OutputMatcher) stalled(output any) (cause string, heldBefore bool) {
 	return cause, p.held
 }
 
+// poll reports whether this Match is a poll. Gomega does not announce those of a function,
+// so the call stack is asked, though only about an output that comes again.
+func (m *OutputMatcher) poll(id identity) (before polls, polled bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	p := &m.polls
+	if p.announced && p.of == id {
+		p.announced = false
+		return *p, true
+	}
+	if slices.ContainsFunc(m.seen, func(o outcome) bool { return o.of == id }) {
+		caller := callingAssertion()
+		polled = caller.polling && !caller.nested
+	}
+	return *p, polled
+}
+
 // A standstill is the error of a poll that virtual time did not move for.
 type standstill struct {
 	m      *OutputMatcher
@@ -89,8 +106,7 @@ type standstill struct {
 }
 
 func (s *standstill) Error() string {
-	text := s.m.name + ": polling cannot see output that waits for the clock, since virtual time stands still: " + s.cause +
-		"\nmove the clock with the harness's Advance, and then use Expect"
+	text := s.m.name + ": " + link.Standstill(s.cause)
 	if !s.held {
 		text += "\n" + s.m.message(s.output, false)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/streamtest/streamtest/harness"
 	"github.com/streamtest/streamtest/harness/window"
+	"github.com/streamtest/streamtest/internal/spy"
 	. "github.com/streamtest/streamtest/matchers"
 	"github.com/streamtest/streamtest/testsink"
 )
@@ -26,23 +27,34 @@ type delayed struct {
 // It returns their failures and how long they took.
 func polled(t *testing.T, assert func(g Gomega, p delayed)) (failures string, took time.Duration) {
 	synctest.Test(t, func(t *testing.T) {
-		h := harness.New(t)
-		in := harness.Source[int](h, "in")
-		out := harness.Collect(harness.ReduceWindow(harness.All(in), window.Tumbling(time.Second).ProcessingTime(), func(a, b int) int { return a + b }))
-		in.Send(1)
-		start := time.Now()
-		assert(NewGomega(func(message string, _ ...int) { failures += message + "\n" }), delayed{h, in, out})
-		took = time.Since(start)
-		time.Sleep(time.Hour) // lets drivers end
+		ended := spy.Run(func(t *spy.T) {
+			h := harness.New(t)
+			in := harness.Source[int](h, "in")
+			out := harness.Collect(harness.ReduceWindow(harness.All(in), window.Tumbling(time.Second).ProcessingTime(), func(a, b int) int { return a + b }))
+			in.Send(1)
+			start := time.Now()
+			assert(NewGomega(func(message string, _ ...int) { failures += message + "\n" }), delayed{h, in, out})
+			took = time.Since(start)
+			time.Sleep(time.Hour) // lets drivers end
+		})
+		failures += ended.Failure()
 	})
 	return failures, took
 }
 
 func TestConsistentlyFailsWhileVirtualTimeStandsStill(t *testing.T) {
 	for name, assert := range map[string]func(g Gomega, p delayed){
-		"Should":    func(g Gomega, p delayed) { g.Consistently(p.out).Should(EmitNothing()) },
-		"ShouldNot": func(g Gomega, p delayed) { g.Consistently(p.out).ShouldNot(EmitAtLeast(1)) },
-		"And":       func(g Gomega, p delayed) { g.Consistently(p.out).Should(And(EmitCount(0), EmitNoneOf(1))) },
+		"Should":     func(g Gomega, p delayed) { g.Consistently(p.out).Should(EmitNothing()) },
+		"ShouldNot":  func(g Gomega, p delayed) { g.Consistently(p.out).ShouldNot(EmitAtLeast(1)) },
+		"And":        func(g Gomega, p delayed) { g.Consistently(p.out).Should(And(EmitCount(0), EmitNoneOf(1))) },
+		"a function": func(g Gomega, p delayed) { g.Consistently(func() any { return p.out }).Should(EmitNothing()) },
+		"Values":     func(g Gomega, p delayed) { g.Consistently(p.out.Values).Should(BeEmpty()) },
+		"Records":    func(g Gomega, p delayed) { g.Consistently(p.out.Records).ShouldNot(EmitAtLeast(1)) },
+		"Len, and then another assertion": func(g Gomega, p delayed) {
+			g.Consistently(p.out.Len).Should(BeZero())
+			p.Advance(time.Second)
+			g.Eventually(p.out.Len).Should(Equal(1))
+		},
 		"two polls": func(g Gomega, p delayed) { g.Consistently(p.out, "15ms").Should(EmitNothing()) },
 	} {
 		failures, _ := polled(t, assert)
@@ -59,6 +71,29 @@ func TestPollingBlamesNoCorrectTest(t *testing.T) {
 				g.Expect(p.out).To(nothing)
 				g.Expect(p.out).To(nothing)
 			}
+		},
+		"a method, often": func(g Gomega, p delayed) {
+			for range 5 {
+				g.Eventually(p.out.Values).Should(BeEmpty())
+			}
+		},
+		"a method, until a goroutine acts": func(g Gomega, p delayed) {
+			time.AfterFunc(300*time.Millisecond, func() { p.out.Add(5) })
+			time.AfterFunc(700*time.Millisecond, func() { p.Advance(time.Second) })
+			g.Eventually(p.out.Len).Should(Equal(1))
+			g.Eventually(p.out.Values).Should(Equal([]int{5, 1}))
+			g.Consistently(p.out.Records).Should(HaveLen(2))
+		},
+		"a function that waits for something else": func(g Gomega, p delayed) {
+			start, nothing := time.Now(), EmitNothing()
+			g.Eventually(func() bool {
+				g.Expect(p.out).To(nothing)
+				return p.out.Len() == 0 && time.Since(start) > 500*time.Millisecond
+			}).Should(BeTrue())
+		},
+		"a function, until a goroutine moves the clock": func(g Gomega, p delayed) {
+			time.AfterFunc(700*time.Millisecond, func() { p.Advance(time.Second) })
+			g.Eventually(func() any { return p.out }).Should(EmitInOrder(1))
 		},
 		"a polled function that moves the clock": func(g Gomega, p delayed) {
 			g.Consistently(func() any { p.Advance(time.Millisecond); return p.out }).Should(EmitNothing())

@@ -20,7 +20,8 @@ type Sink[T any] struct{ sink }
 type sink struct {
 	holder //nolint:unused // collect.LogOf reaches it by a promoted method.
 
-	feed *feed // of a sink from FromChan
+	feed  *feed // of a sink from FromChan
+	polls polls
 }
 
 type holder = collect.Holder //nolint:unused // It keeps the embedded field out of go doc.
@@ -50,13 +51,16 @@ func add(s *sink, at time.Time, record any) {
 // Len counts the records in the sink.
 func (s *sink) Len() int {
 	test(s).Helper()
-	return synced(s).Len()
+	size := synced(s).Len()
+	polled(s, size)
+	return size
 }
 
 // Values returns the values in the sink.
 func (s *Sink[T]) Values() (values []T) {
 	test(&s.sink).Helper()
 	synced(&s.sink).Values(&values, false, nil)
+	polled(&s.sink, len(values))
 	return values
 }
 
@@ -74,6 +78,7 @@ func (s *Sink[T]) Records() []Record[T] {
 	var stamps collect.Stamps
 	test(&s.sink).Helper()
 	synced(&s.sink).Values(&values, false, &stamps)
+	polled(&s.sink, len(values))
 	records := make([]Record[T], len(values))
 	for i := range records {
 		r := &records[i]

@@ -28,11 +28,19 @@ type Source interface {
 	// AwaitsClock says what could bring output if only the harness's clock moved, and
 	// where the clock is. It is "" if nothing could, or if a step is running.
 	AwaitsClock() string
+	// CheckAtEnd has the error of check fail a test that has otherwise passed.
+	CheckAtEnd(check func() error)
 	// Watermark is the last watermark to arrive, or the zero time.
 	Watermark() time.Time
 	// Dropped lists records dropped as late: by this operator or, for a sink,
 	// by every operator upstream. Only the first ones are kept; total counts all.
 	Dropped() (kept []Dropped, total int)
+}
+
+// Standstill says what is wrong with polling while something awaits the clock.
+func Standstill(awaited string) string {
+	return "polling cannot see output that waits for the clock, since virtual time stands still: " + awaited +
+		"\nmove the clock with the harness's Advance, and then use Expect"
 }
 
 // Test is a test, as far as marking helpers goes.

@@ -71,6 +71,11 @@ func awaitsClock(rt *flow.Runtime, nodes []*flow.Node) (cause string) {
 	return cause
 }
 
+// CheckAtEnd implements link.Source.
+func (l Link) CheckAtEnd(check func() error) {
+	l.Node.Runtime.Inspect(func() { l.Node.Runtime.CheckAtEnd(check) })
+}
+
 // Why implements link.Source.
 func (l Link) Why() string { return l.explain(false) }
 

@@ -67,6 +67,10 @@ func (s *Scope) State(kind Kind, text string, key, value any) *Access {
 	if err != nil {
 		s.Node.Runtime.Mistake("%w", err)
 	}
+	if !state.used {
+		state.used = true
+		s.use(as.String(), state.name)
+	}
 	return &state.access
 }
 
@@ -219,7 +223,11 @@ func (a *Access) declare() {
 	a.Test.Helper()
 	n := a.scope.Node
 	var err error
-	declare := func() { a.state, err = a.scope.Op.declare(a.declared.text, a.declared.shape) }
+	declare := func() {
+		if a.state, err = a.scope.Op.declare(a.declared.text, a.declared.shape); err == nil {
+			a.scope.ask(a.state.shape.String(), a.state.name)
+		}
+	}
 	if !n.Runtime.Peek(declare) {
 		n.Runtime.Inspect(declare)
 	}

@@ -16,6 +16,7 @@ type named struct {
 	declaration
 	op     *Operator
 	access Access // the user's functions'
+	used   bool   // by one of them
 
 	// These are columns. values is a [][]V, and indexes a []map[K]int if the state is a map.
 	values, indexes reflect.Value

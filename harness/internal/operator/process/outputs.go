@@ -18,6 +18,7 @@ type Outputs struct {
 	Main      *flow.Outlet
 	sides     []side
 	discarded map[string]int // by side output
+	spelling
 }
 
 // Emit sends a record to the main output.
@@ -58,6 +59,7 @@ func (o *Outputs) Side(name string, record any) *flow.Stream {
 	if o.Node.Check(err); out == nil {
 		out = o.Node.Outlet(t, "side output "+strconv.Quote(name))
 		o.sides = append(o.sides, side{name, out})
+		o.ask(sideOf(t), name)
 	}
 	return out.Stream()
 }
@@ -72,9 +74,12 @@ func (o *Outputs) EmitSide(name string, record any) {
 	case out != nil && out.Consumed():
 		out.Offer(record)
 	case o.discarded == nil:
-		o.discarded = map[string]int{name: 1}
+		o.discarded = map[string]int{}
+		fallthrough
 	default:
-		o.discarded[name]++
+		if o.discarded[name]++; o.discarded[name] == 1 {
+			o.use(sideOf(reflect.TypeOf(record).Elem()), name)
+		}
 	}
 }
 

@@ -63,6 +63,7 @@ func (o *Operator) setNamed(slot keyed.Slot, name string, d timers.Domain, at in
 	timer, created := o.Slot(o.KeyOf(slot), timerID(name))
 	if created {
 		o.timerNames[timer] = name
+		o.Outputs.use("timer", name)
 		o.states[slot].namedTimers++
 	} else if old, ok := o.NextTimer(timer, d); !ok || old != at {
 		o.DeleteTimers(timer)
@@ -181,6 +182,7 @@ func (s *Scope) NamedTimer(name string) (t time.Time, d timers.Domain, ok bool) 
 		}
 	}
 	if s.Test().Helper(); s.Key != nil {
+		s.Node.Runtime.Peek(func() { s.ask("timer", name) })
 		o.Inspect(s.Key, read)
 	} else {
 		read(o.Current())
