@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/streamtest/streamtest/clock"
+	"github.com/streamtest/streamtest/harness/internal/driver"
 	"github.com/streamtest/streamtest/harness/internal/explore"
 	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/harness/internal/inspect"
@@ -20,7 +21,7 @@ type handle = link.Handle
 // its sinks.
 type Harness struct {
 	handle
-	rt *flow.Runtime
+	rt *driver.Driver
 }
 
 // New returns a harness that reports to t. When the test ends it stops the
@@ -38,7 +39,7 @@ func New(t Reporter, opts ...Option) *Harness {
 		s.Trace = &trace.Run{Transcribed: true}
 	}
 	drawn := s.planPicture(t, final)
-	rt := flow.New(t, s.Config)
+	rt := driver.New(t, s.Config)
 	for _, t := range s.shared {
 		rt.Copier.Share(t)
 	}
@@ -47,7 +48,7 @@ func New(t Reporter, opts ...Option) *Harness {
 	}
 	t.Cleanup(func() {
 		err := rt.End()
-		if why := (inspect.Pipeline{Runtime: rt}).Unreported(err != nil || t.Failed()); why != "" {
+		if why := (inspect.Pipeline{Driver: rt}).Unreported(err != nil || t.Failed()); why != "" {
 			t.Helper()
 			t.Logf("%s", why)
 		}
@@ -60,7 +61,7 @@ func New(t Reporter, opts ...Option) *Harness {
 			}
 		}
 	})
-	return &Harness{link.To(inspect.Pipeline{Runtime: rt}), rt}
+	return &Harness{link.To(inspect.Pipeline{Driver: rt}), rt}
 }
 
 // Advance moves the clock forward by d. It stops at each processing-time timer
@@ -160,5 +161,5 @@ func (h *Harness) Try(steps func()) error {
 // there is nothing to say. The wording is for people, and may change.
 func (h *Harness) Explain() string {
 	h.rt.Test().Helper()
-	return inspect.Pipeline{Runtime: h.rt}.Why()
+	return inspect.Pipeline{Driver: h.rt}.Why()
 }

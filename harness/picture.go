@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/streamtest/streamtest/harness/internal/flow"
+	"github.com/streamtest/streamtest/harness/internal/driver"
 	"github.com/streamtest/streamtest/harness/internal/inspect"
 	"github.com/streamtest/streamtest/harness/internal/picture"
 	"github.com/streamtest/streamtest/harness/internal/step"
@@ -66,14 +66,14 @@ func (s *settings) planPicture(t Reporter, final bool) bool {
 // drawLast has the picture written when the test ends: to path, or if that is
 // "" to a new file if the test has failed. It is a cleanup of its own, to run
 // after the harness's, which may fail the test and under Ginkgo then stops.
-func drawLast(t Reporter, rt *flow.Runtime, path string) {
+func drawLast(t Reporter, rt *driver.Driver, path string) {
 	t.Helper()
 	t.Cleanup(func() {
 		t.Helper()
 		if path == "" && !t.Failed() {
 			return
 		}
-		test := picture.Test{Name: t.Name(), Failed: t.Failed(), Why: inspect.Pipeline{Runtime: rt}.Why()}
+		test := picture.Test{Name: t.Name(), Failed: t.Failed(), Why: inspect.Pipeline{Driver: rt}.Why()}
 		var page []byte
 		rt.Inspect(func() {
 			rt.EndTrace()

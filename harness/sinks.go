@@ -92,7 +92,7 @@ func WriteTo[T any](in Stream[T], open func(WriterInfo) (Writer[T], error), opts
 	n := newNode(from, "writer", opts)
 	n.Require("open", open == nil)
 	sink.Write(n, from, func(subtask int) (sink.Writer, error) {
-		return open(WriterInfo{subtask, n.Runtime.Parallelism, n.Runtime.LastCheckpoint()})
+		return open(WriterInfo{subtask, n.Runtime.Parallelism, n.Runtime.Restart.Checkpoint})
 	}, func(w sink.Writer, v any, at time.Time) error { return w.(Writer[T]).Write(*v.(*T), at) })
 	n.Test().Helper()
 	n.Refuse()

@@ -76,7 +76,7 @@ func runtimeOf(h *harness.Harness) *flow.Runtime {
 	if h == nil {
 		panic("bubble: the harness is nil; pass what harness.New returned, which under Ginkgo means calling this in BeforeEach or It")
 	}
-	return link.Of(h).(inspect.Pipeline).Runtime
+	return &link.Of(h).(inspect.Pipeline).Runtime
 }
 
 func report(rt *flow.Runtime, err error) {

@@ -47,7 +47,7 @@ func never(*Node) bool { return false }
 // CanRead says why LateInlet must not be called with a stream, if that is so.
 func (n *Node) CanRead(from *Stream) error {
 	if from.Runtime() != n.Runtime {
-		return fmt.Errorf("the stream is from the harness made at %s, not at %s; build the whole pipeline on one", &from.Runtime().site, &n.Runtime.site)
+		return fmt.Errorf("the stream is from the harness made at %s, not at %s; build the whole pipeline on one", &from.Runtime().Site, &n.Runtime.Site)
 	}
 	after := n.downstream(never)
 	if slices.ContainsFunc(from.outlets, func(o *Outlet) bool { return slices.Contains(after, o.node) }) {

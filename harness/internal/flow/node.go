@@ -8,8 +8,10 @@ import (
 	"github.com/streamtest/streamtest/harness/internal/schedule"
 	"github.com/streamtest/streamtest/harness/internal/site"
 	"github.com/streamtest/streamtest/harness/internal/step"
+	"github.com/streamtest/streamtest/harness/internal/valve"
 	"github.com/streamtest/streamtest/harness/internal/why"
 	"github.com/streamtest/streamtest/internal/link"
+	"github.com/streamtest/streamtest/internal/millis"
 )
 
 // Operator is the logic of a node.
@@ -197,7 +199,7 @@ func (n *Node) foreignInput() error {
 	for _, in := range n.inlets {
 		if from := in.from.outlets[0].node; from.Runtime != n.Runtime {
 			return fmt.Errorf("its inputs belong to two harnesses: %s is from the one made at %s, not at %s; build the whole pipeline on one",
-				from.Label(), &from.Runtime.site, &n.Runtime.site)
+				from.Label(), &from.Runtime.Site, &n.Runtime.Site)
 		}
 	}
 	return nil
@@ -238,4 +240,24 @@ func (n *Node) width() int {
 		return 1
 	}
 	return n.Runtime.Parallelism
+}
+
+// Operator is the node's logic.
+func (n *Node) Operator() Operator { return n.operator }
+
+// Save is Operator.Save, with what the runtime knows of the node. As in Flink, that is no watermark and no idleness.
+// A node that has ended does not run again after a restart, and only tells that to those downstream.
+func (n *Node) Save() (restore func()) {
+	dropped, traced := n.Dropped, max(n.traced, n.Watermark())
+	ended, load := n.Ended(), n.operator.Save()
+	return func() {
+		n.Dropped, n.traced = dropped, traced
+		for _, s := range n.subtasks {
+			if ended {
+				s.Send(valve.Signal{Kind: valve.Watermark, At: millis.End})
+				s.Send(valve.Signal{Kind: valve.End})
+			}
+		}
+		load()
+	}
 }

@@ -1,5 +1,5 @@
-// Package flow is a pipeline's graph: its nodes, the wires between their subtasks,
-// and the steps that concern all of them, such as Advance, Finish and Crash.
+// Package flow is a pipeline's graph: its nodes, the wires between their subtasks, and the
+// state that all operators share. Package driver takes the steps that concern all nodes.
 //
 // It has no type parameters on the way of a record, so users' packages do not compile
 // it again. A record is an any that holds a *T. It is valid only during the call that
@@ -7,11 +7,11 @@
 package flow
 
 import (
-	"sync/atomic"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/streamtest/streamtest/clock"
-	"github.com/streamtest/streamtest/harness/internal/recovery"
 	"github.com/streamtest/streamtest/harness/internal/schedule"
 	"github.com/streamtest/streamtest/harness/internal/site"
 	"github.com/streamtest/streamtest/harness/internal/step"
@@ -30,99 +30,77 @@ type Config struct {
 	Explorer    Explorer   // nil in a plain run
 }
 
-// Runtime runs one pipeline. The lock of its Loop guards all of it.
+// Runtime is what the nodes of one pipeline share. The lock of its Loop guards all of it.
 type Runtime struct {
 	Config
 	step.Loop
-	Clock  *timeline.Timeline // that of manual
-	manual clock.Manual
+	Clock *timeline.Timeline
 	// Copier copies the pipeline's records and state.
-	Copier  deepcopy.Copier
-	site    site.Site
-	tracing *tracing // nil unless the run is recorded
+	Copier deepcopy.Copier
+	// Site is where the user made the harness.
+	Site site.Site
+	// Scheduler is nil while steps are delivered at once, and Guest without a bubble.
+	Scheduler *schedule.Scheduler
+	Guest     Guest
+	Restart   Restart
+	// Finishing says that Finish has begun to end the inputs.
+	Finishing bool
 
 	nodes      []*Node
 	few        [4]*Node // saves a small test the allocations
-	publishers []func()
-	resters    []func() bool
-	clocked    []Timers
-	opened     bool // operators have yet to be closed
-	finishing  bool // Finish has begun to end the inputs
-	now        int64
-	tickets    uint64
+	lastChecks []func() error
+	tracing    *tracing // nil unless the run is recorded
+	lanes      int
+	races      bool // some lane does
 
-	scheduler *schedule.Scheduler // nil while steps are delivered at once
-	script    schedule.Lane       // of all input steps, when none may be moved
-	lanes     int
-	recovery  recovery.Point
-	restoring func() // loads a savepoint when the pipeline starts
-	restart   recovery.Restart
-	races     bool          // some lane does
-	advanced  time.Duration // by the test
-	givenBack time.Duration // by Explore, which puts the clock ahead of the test's
-
-	guest       Guest       // nil without a bubble
-	hosts       atomic.Bool // guest is set, for any goroutine to read
+	now         int64
+	rewound     bool
+	offset      time.Duration // where the operators' time stands, if it is rewound
+	tickets     uint64
+	clocked     []Timers
 	eventTimers []Timers
-	lastChecks  []func() error
 }
 
-// New returns an empty runtime. Its caller was called from the user's line.
-func New(t step.TB, config Config) *Runtime {
-	rt := &Runtime{Config: config, now: config.ClockStart}
-	rt.nodes, rt.Clock = rt.few[:0], timeline.Of(&rt.manual)
+// Init readies an empty runtime, which must not move afterwards.
+func (rt *Runtime) Init(config Config, manual *clock.Manual) {
+	rt.Config, rt.now, rt.nodes, rt.Clock = config, config.ClockStart, rt.few[:0], timeline.Of(manual)
 	rt.Clock.StartAt(millis.Time(config.ClockStart))
-	rt.Init(t, (*stepped)(rt))
-	rt.site.Note(2, 2)
 	if config.Trace != nil {
 		rt.startTrace()
 	}
-	if config.Explorer != nil || config.Trace != nil {
-		rt.holdSteps()
+}
+
+// Open makes fresh subtasks from the sinks up, so that each can call the next directly.
+func (rt *Runtime) Open() {
+	rt.clocked, rt.eventTimers = nil, nil
+	for _, n := range slices.Backward(rt.nodes) {
+		n.open()
 	}
-	return rt
+}
+
+// Unwind follows a failure. It blames the node that was running, and ends all calls.
+func (rt *Runtime) Unwind() {
+	rt.blameRunning(0)
+	for _, n := range rt.nodes {
+		n.busy, n.lending = false, notLent
+	}
+}
+
+// CheckAtEnd has the error of check fail a test that has otherwise passed.
+func (rt *Runtime) CheckAtEnd(check func() error) { rt.lastChecks = append(rt.lastChecks, check) }
+
+// Omission reports what a test should have done by its end, and did not.
+func (rt *Runtime) Omission() error {
+	if !rt.Stepped && len(rt.nodes) > 0 {
+		return fmt.Errorf("harness: the pipeline made at %s got no step, so the test checked nothing; send it records, or call Finish", &rt.Site)
+	}
+	for _, check := range rt.lastChecks {
+		if err := check(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Transcribes reports whether the run is recorded for a transcript, and not just for a picture.
 func (rt *Runtime) Transcribes() bool { return rt.Trace != nil && rt.Trace.Transcribed }
-
-// Now is the clock's time in milliseconds.
-func (rt *Runtime) Now() int64 { return rt.now }
-
-// Time is the clock's exact time.
-func (rt *Runtime) Time() time.Time { return rt.Clock.Time(rt.offset()) }
-
-// Ticket numbers event-time timers in the order they are set.
-func (rt *Runtime) Ticket() uint64 {
-	rt.tickets++
-	return rt.tickets
-}
-
-// stepped is a Runtime as a step.Pipeline.
-type stepped Runtime
-
-func (s *stepped) Start()         { (*Runtime)(s).start() }
-func (s *stepped) Deliver()       { (*Runtime)(s).CatchUp() }
-func (s *stepped) Publish()       { (*Runtime)(s).publish() }
-func (s *stepped) InBubble() bool { return (*Runtime)(s).calledByGuest() }
-
-func (s *stepped) Rest() {
-	rt := (*Runtime)(s)
-	for rt.quiesce(); rt.restart.Wanted; rt.quiesce() {
-		rt.recoverSinks()
-	}
-}
-
-func (s *stepped) Unwind() string {
-	(*Runtime)(s).blameRunning(0)
-	for _, n := range s.nodes {
-		n.busy, n.lending = false, notLent
-	}
-	return (*Runtime)(s).abandonHeld()
-}
-
-func (rt *Runtime) publish() {
-	for _, publish := range rt.publishers {
-		publish()
-	}
-}

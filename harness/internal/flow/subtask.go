@@ -141,7 +141,7 @@ func (s *Subtask) Forward(signal valve.Signal) {
 		s.traceLevel(signal)
 	}
 	if rt := s.Node.Runtime; signal.Kind == valve.End {
-		s.ended, s.Node.closed = true, !rt.finishing
+		s.ended, s.Node.closed = true, !rt.Finishing
 		rt.clocked = slices.DeleteFunc(rt.clocked, func(c Timers) bool { return c.Subtask() == s })
 	}
 	for i := range s.wires {

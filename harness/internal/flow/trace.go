@@ -3,7 +3,6 @@ package flow
 import (
 	"fmt"
 
-	"github.com/streamtest/streamtest/harness/internal/recovery"
 	"github.com/streamtest/streamtest/harness/internal/schedule"
 	"github.com/streamtest/streamtest/harness/internal/trace"
 	"github.com/streamtest/streamtest/harness/internal/valve"
@@ -46,8 +45,8 @@ func (rt *Runtime) openWindows() (open []trace.Event) {
 	return open
 }
 
-// traceRestored follows the loading of a checkpoint or a savepoint.
-func (rt *Runtime) traceRestored() {
+// TraceRestored follows the loading of a checkpoint or a savepoint.
+func (rt *Runtime) TraceRestored() {
 	if rt.Trace.Drawn() {
 		for _, e := range rt.openWindows() {
 			rt.Trace.Add(e)
@@ -56,13 +55,7 @@ func (rt *Runtime) traceRestored() {
 }
 
 // Trace notes an event of the node that needs no more than its kind.
-func (n *Node) Trace(kind trace.Kind) { n.Runtime.trace(kind, n.ID) }
-
-func (rt *Runtime) trace(kind trace.Kind, node int) {
-	if rt.Trace.Drawn() {
-		rt.Trace.Add(trace.Event{Kind: kind, Node: node})
-	}
-}
+func (n *Node) Trace(kind trace.Kind) { n.Runtime.Trace.Mark(kind, n.ID) }
 
 // TraceTimer notes a timer of the user's. at is its event time, or none if it is on the clock.
 func (n *Node) TraceTimer(text string, at int64) {
@@ -93,13 +86,24 @@ func (n *Node) blame(who string) {
 	n.Runtime.Blame(who)
 }
 
-// traceReplay precedes a step that is delivered again.
-func (rt *Runtime) traceReplay(step recovery.Step) {
-	if rt.Trace.Drawn() && step.String() != "" {
-		e := trace.Event{Kind: trace.Sequel, Node: -1, Text: step.String() + ", again"}
-		if r, ok := rt.tracing.moved.(*replayed); ok && r.step == step {
-			rt.markMoved(&e, r)
-		}
+// TraceNodes notes the graph, when the pipeline starts.
+func (rt *Runtime) TraceNodes() {
+	for i := 0; i < len(rt.nodes) && rt.Trace != nil; i++ {
+		n := rt.nodes[i]
+		rt.Trace.Nodes = append(rt.Trace.Nodes, trace.Node{Kind: n.Kind, Name: n.Name, Site: n.site.String(), Sink: n.Role != Transform, Origin: n.givesTime()})
+	}
+}
+
+// TraceStep precedes a step of the test on a node, or with -1 on the harness.
+func (rt *Runtime) TraceStep(node int, step fmt.Stringer) { rt.traceStep(trace.Step, node, step) }
+
+// TraceSequel precedes a step that the test has not just taken, such as one delivered again.
+func (rt *Runtime) TraceSequel(step fmt.Stringer) { rt.traceStep(trace.Sequel, -1, step) }
+
+func (rt *Runtime) traceStep(kind trace.Kind, node int, step fmt.Stringer) {
+	if rt.Trace != nil {
+		e := trace.Event{Kind: kind, Node: node, Text: step.String()}
+		rt.markMoved(&e, step)
 		rt.Trace.Add(e)
 	}
 }
@@ -109,7 +113,7 @@ func (rt *Runtime) markMoved(e *trace.Event, step any) {
 	if t := rt.tracing; t.moved != nil && t.moved == step {
 		e.Moved, e.Key, t.moved = true, t.overtaken.String(), nil
 	} else if e.Kind == trace.Step && e.Node < 0 {
-		e.Moved, t.inserting = t.inserting || rt.restart.Inserted, false
+		e.Moved, t.inserting = t.inserting || rt.Restart.Inserted, false
 	}
 }
 
@@ -150,11 +154,9 @@ func (e tracedExplorer) Order(ready []*schedule.Lane) int {
 func (e tracedExplorer) Note(step interface{ String() string }) {
 	e.Explorer.Note(step)
 	switch step.(type) {
-	case InputStep, *replayed, *heldRecord, *heldSignal:
+	case InputStep, *heldRecord, *heldSignal:
 	case schedule.Step:
-		sequel := trace.Event{Kind: trace.Sequel, Node: -1, Text: step.String()}
-		e.rt.markMoved(&sequel, step)
-		e.rt.Trace.Add(sequel)
+		e.rt.TraceSequel(step)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/streamtest/streamtest/harness/internal/driver"
 	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/harness/internal/step"
 	"github.com/streamtest/streamtest/harness/internal/timers"
@@ -34,7 +35,7 @@ func (l Link) Settled() (ended bool) {
 	rt := l.Node.Runtime
 	nodes, _ := l.Node.Upstream()
 	rt.Peek(func() { ended = rt.Phase == step.Running && !slices.ContainsFunc(nodes, open) })
-	return ended || Pipeline{rt}.Settled()
+	return ended || Pipeline{driver.Of(rt)}.Settled()
 }
 
 // AwaitsClock implements link.Source.
@@ -147,7 +148,7 @@ func dropped(nodes []*flow.Node) (kept []link.Dropped, total int) {
 }
 
 // Pipeline is a whole runtime as matchers and fixtures see it. It is a link.Pipeline.
-type Pipeline struct{ *flow.Runtime }
+type Pipeline struct{ *driver.Driver }
 
 // Settled implements link.Source.
 func (p Pipeline) Settled() (settled bool) {
@@ -156,7 +157,7 @@ func (p Pipeline) Settled() (settled bool) {
 }
 
 // AwaitsClock implements link.Source.
-func (p Pipeline) AwaitsClock() string { return awaitsClock(p.Runtime, p.Nodes()) }
+func (p Pipeline) AwaitsClock() string { return awaitsClock(&p.Runtime, p.Nodes()) }
 
 // Reported implements link.Source.
 func (p Pipeline) Reported() {

@@ -3,6 +3,7 @@ package keyed
 import (
 	"reflect"
 
+	"github.com/streamtest/streamtest/harness/internal/driver"
 	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/internal/show"
 )
@@ -82,7 +83,7 @@ func (o *Operator) Amend(verb string, key any, describe func() string, change fu
 	}
 	if o.Node.Unstarted("") == nil {
 		o.presets = append(o.presets, apply)
-	} else if err := o.Node.Amend(verb, describe, apply); err != nil {
+	} else if err := driver.Of(o.Node.Runtime).Amend(o.Node, verb, describe, apply); err != nil {
 		o.Node.Runtime.Report(err)
 	}
 }

@@ -1,113 +1,123 @@
-// Package recovery is what a pipeline needs in order to restart: its last checkpoint, the
-// steps since, and what the last crash has done. Package flow decides when to use it.
+// Package recovery takes a pipeline's checkpoints, restarts it from the last, and replays
+// the steps since. It does so for the test, and for Explore, which inserts its own.
 package recovery
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/harness/internal/schedule"
+	"github.com/streamtest/streamtest/harness/internal/step"
+	"github.com/streamtest/streamtest/harness/internal/trace"
 )
 
-// Step is a step of the test that a restart delivers again.
-type Step interface {
-	String() string
-	Replay()
-	// Lane returns the partition's queue of held steps. It is nil outside Explore,
-	// and for a step that does not race.
-	Lane() *schedule.Lane
+// Driver is what a restart needs of whoever takes the pipeline's steps.
+type Driver interface {
+	// Open opens the operators, and Close closes them.
+	Open()
+	Close(why flow.Ending)
+	// Flush delivers what is on the wires.
+	Flush()
+	// RunTimers moves the operators' time to an offset on the clock, firing what is due.
+	RunTimers(target time.Duration)
+	// EndInputs does the first part of Finish.
+	EndInputs()
 }
 
-// Point is a checkpoint, and the steps delivered since. The zero value is no checkpoint.
-type Point struct {
-	// ID counts checkpoints from 1. It is 0 for the start of a run that Explore may restart.
-	ID int
-	// At is the clock's time then, and From where on the clock the steps begin.
-	At   int64
-	From time.Duration
-
-	kept     bool
-	restores []func()
-	steps    []Step
+// Recovery is one pipeline's last checkpoint, and the steps delivered since.
+type Recovery struct {
+	rt     *flow.Runtime
+	driver Driver
+	point  *point // nil if there is nothing to restart from
+	// fallible says that Explore has had the chance to fail a sink, and wanted that it has
+	// failed one and the pipeline has yet to restart.
+	fallible, wanted bool
 }
 
-// NewPoint returns a checkpoint. restores load its parts, and are in pipeline order.
-func NewPoint(id int, at int64, from time.Duration, restores []func()) Point {
-	return Point{ID: id, At: at, From: from, kept: true, restores: restores}
+// point is a checkpoint, or the start of a run that Explore may restart.
+type point struct {
+	at       int64         // the clock's time then
+	from     time.Duration // where on the clock the log begins
+	restores []func()      // in pipeline order
+	log      []entry
 }
 
-// Kept reports whether there is anything to restart from.
-func (p *Point) Kept() bool { return p.kept }
+// New returns the recovery of a pipeline that has no checkpoint yet.
+func New(rt *flow.Runtime, driver Driver) Recovery { return Recovery{rt: rt, driver: driver} }
 
-// Restore loads the checkpoint from the sinks up, since a part may emit.
-func (p *Point) Restore() {
-	for _, restore := range slices.Backward(p.restores) {
+// Checkpoint saves all state and commits the output so far.
+func (r *Recovery) Checkpoint() {
+	if r.rt.Batch {
+		r.rt.Mistake("batch mode has no checkpoints, as in Flink; drop the Batch option to test recovery")
+	}
+	r.rt.Note(flow.Text("checkpoint"))
+	for !r.commit(true) {
+		r.RecoverSinks()
+	}
+	r.RecoverSinks()
+}
+
+// CommitLast is Finish's commit. It reports false if the pipeline must first restart.
+func (r *Recovery) CommitLast() bool {
+	// Only a failure that Try catches, or that Explore makes, is followed by a crash, which needs the save.
+	return !r.wanted && r.commit(r.rt.Trying() && r.rt.Restart.Checkpoint > 0 || r.fallible)
+}
+
+// commit runs a two-phase commit, around a new recovery point if save is set. It reports
+// false if Explore has failed a sink before the second phase.
+func (r *Recovery) commit(save bool) bool {
+	rt, id := r.rt, r.rt.Restart.Checkpoint+1
+	for _, n := range rt.Nodes() {
+		if n.Prepare != nil {
+			n.Prepare(id)
+		}
+	}
+	if r.wanted {
+		return false
+	}
+	if save {
+		p := &point{at: rt.Now(), from: rt.Clock.Now()}
+		for _, n := range rt.Nodes() {
+			p.restores = append(p.restores, n.Save())
+		}
+		r.point, rt.Restart.Checkpoint = p, id
+		if rt.Scheduler == nil { // from now on steps are kept
+			rt.Scheduler = &schedule.Scheduler{}
+		}
+		rt.Trace.Mark(trace.Saved, -1)
+	}
+	for _, n := range rt.Nodes() {
+		if n.Commit != nil {
+			n.Commit(id)
+		}
+	}
+	return true
+}
+
+// Crash restarts from the last checkpoint with this many subtasks.
+func (r *Recovery) Crash(parallelism int) {
+	rt, what := r.rt, "crash"
+	if parallelism != rt.Parallelism {
+		what = fmt.Sprintf("crash, and restart at parallelism %d", parallelism)
+	}
+	rt.Note(flow.Text(what))
+	r.driver.Close(flow.Crashed)
+	rt.Trace.Mark(trace.Restarted, -1)
+	rt.Scheduler.DropWires()
+	rt.Phase, rt.Parallelism = step.Running, parallelism
+	rt.Finishing, rt.Restart.Happened, rt.Restart.Replaying = false, true, true
+	defer r.endReplay()
+	r.timeReplay()
+	r.driver.Open()
+	for _, restore := range slices.Backward(r.point.restores) { // from the sinks up, since a node may emit
 		restore()
 	}
-}
-
-// Log keeps a step for Replay, if there is a checkpoint.
-func (p *Point) Log(step Step) {
-	if p.kept {
-		p.steps = append(p.steps, step)
+	rt.TraceRestored()
+	r.driver.Flush()
+	if rt.Now() > r.point.at {
+		r.driver.RunTimers(rt.Offset()) // restored timers may be overdue
 	}
-}
-
-// mark is an entry of the log that is no step of the test. If it is not nil, it moves the clock.
-type mark func()
-
-func (mark) String() string       { return "" }
-func (mark) Lane() *schedule.Lane { return nil }
-
-func (m mark) Replay() {
-	if m != nil {
-		m()
-	}
-}
-
-// Barrier keeps a replay from mixing the steps so far with later ones.
-func (p *Point) Barrier() {
-	if n := len(p.steps); n > 0 && p.steps[n-1].Lane() != nil {
-		p.Log(mark(nil))
-	}
-}
-
-// LogClock has a replay call move, which moves the clock, before the steps that follow.
-func (p *Point) LogClock(move func()) { p.Log(mark(move)) }
-
-// Compress has all the steps so far replayed at one time on the clock.
-func (p *Point) Compress(at time.Duration) {
-	p.From = at
-	p.steps = slices.DeleteFunc(p.steps, func(s Step) bool { m, ok := s.(mark); return ok && m != nil })
-}
-
-// Replay passes the logged steps on in order: each run of those that race to race, and
-// each other one to alone.
-func (p *Point) Replay(race func([]Step), alone func(Step)) {
-	var racing []Step
-	for _, step := range p.steps {
-		if step.Lane() != nil {
-			racing = append(racing, step)
-			continue
-		}
-		race(racing)
-		racing = nil
-		alone(step)
-	}
-	race(racing)
-}
-
-// Restart is what is known of the last crash.
-type Restart struct {
-	Happened, Replaying bool
-	// Inserted says that the crash under way is Explore's own.
-	Inserted bool
-	// Fallible says that Explore has had the chance to fail a sink, and Wanted that it has
-	// failed one and the pipeline has yet to restart.
-	Fallible, Wanted bool
-	// Rewound says that the operators' time stands at Offset, behind the clock.
-	Rewound bool
-	Offset  time.Duration
-	// Owed has a function for each thing that an inserted crash took, which gives it back.
-	Owed []func()
+	r.replay()
 }

@@ -72,7 +72,7 @@ func (p *Instance) faulting() time.Duration {
 // Stages keep their state in step with the operators around them, so where there is no
 // other service they restart with the whole pipeline.
 func (g *Group) restart() (restarted bool) {
-	if g.explorer == nil || g.stopping || g.rt.Replaying() {
+	if g.explorer == nil || g.stopping || g.rt.Restart.Replaying {
 		return false
 	}
 	for _, s := range g.services {
@@ -86,7 +86,7 @@ func (g *Group) restart() (restarted bool) {
 			}
 		})
 		if s.due = true; g.Restartable() {
-			g.rt.Restart()
+			g.rt.Recovery.Restart()
 			break
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/streamtest/streamtest/harness/internal/driver"
 	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/harness/internal/virtual"
 	"github.com/streamtest/streamtest/internal/show"
@@ -39,7 +40,7 @@ type Group struct {
 	// Slot is the network's.
 	Slot any
 
-	rt       *flow.Runtime
+	rt       *driver.Driver
 	bubble   *virtual.Bubble // nil until needed
 	patience time.Duration
 	services []*Service // fakes first
@@ -71,8 +72,9 @@ type Group struct {
 
 // Of returns the runtime's group.
 func Of(rt *flow.Runtime) *Group {
-	return rt.Guest(func() flow.Guest {
-		g := &Group{rt: rt, Grace: time.Hour, patience: 3 * time.Second}
+	d := driver.Of(rt)
+	return d.Host(func() flow.Guest {
+		g := &Group{rt: d, Grace: time.Hour, patience: 3 * time.Second}
 		g.joinSearch()
 		g.drawn = rt.Trace.Drawn() && rt.Explorer == nil
 		g.watched = g.explorer != nil || rt.Trace != nil

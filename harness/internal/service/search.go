@@ -94,7 +94,7 @@ func (g *Group) jostle() {
 // Delivered implements flow.Guest. In a plain run the bubble has a turn after each of the
 // test's steps. Explore may give it one sooner, or put it off so that two steps are one burst.
 func (g *Group) Delivered(last bool) {
-	if !g.fed || g.rt.Inserted() || g.explorer == nil && !g.rt.Transcribes() {
+	if !g.fed || g.rt.Restart.Inserted || g.explorer == nil && !g.rt.Transcribes() {
 		return
 	}
 	site, text := schedule.Site{Node: -1, What: "join", After: last}, "the services act on the records so far, before the rest of the step"

@@ -54,7 +54,7 @@ func (l *Loop) raise(f *failure) {
 }
 
 func (l *Loop) refuseNested(verb string) {
-	if !l.pipeline.InBubble() {
+	if !l.Pipeline.InBubble() {
 		l.Mistake("%s was called during another step; emit from the function, or take the step from the test", verb)
 	}
 	// A panic in the bubble could end the process, so the step under way reports this.
@@ -73,7 +73,7 @@ func (l *Loop) Blame(who string) {
 
 // caught turns the end of a failed step into its error. r is what was recovered.
 func (l *Loop) caught(verb string, r any) error {
-	held := l.pipeline.Unwind()
+	held := l.Pipeline.Unwind()
 	f, blamed := l.raised, l.blamed
 	l.raised, l.blamed, l.Callback = nil, "", false
 	// A step that was refused before it reached an operator has spoilt nothing.

@@ -55,8 +55,9 @@ type Pipeline interface {
 // Loop runs the steps of one pipeline, each on the goroutine of whoever takes it.
 // Its lock guards the exported fields and the whole pipeline.
 type Loop struct {
-	T     TB
-	Phase Phase
+	T        TB
+	Pipeline Pipeline
+	Phase    Phase
 	// Over is set once the test has ended, and Stepped once it has taken a step.
 	Over, Stepped bool
 	// Broken is set by the first failure, which explains an operator's silence.
@@ -68,16 +69,15 @@ type Loop struct {
 	// OnFailure, if set, hears of the error of each step that fails.
 	OnFailure func(verb string, err error)
 
-	pipeline Pipeline
-	mu       sync.Mutex
-	trying   int
-	raised   *failure
-	blamed   string
+	mu     sync.Mutex
+	trying int
+	raised *failure
+	blamed string
 }
 
 // Init readies the loop, which must not move afterwards.
 func (l *Loop) Init(t TB, p Pipeline) {
-	l.T, l.pipeline = t, p
+	l.T, l.Pipeline = t, p
 	l.Lazy.Store(true)
 }
 
@@ -110,7 +110,7 @@ func (l *Loop) Feed(verb string, f func()) error {
 	return nil
 }
 
-func (l *Loop) nested() bool { return Inside() || l.pipeline.InBubble() }
+func (l *Loop) nested() bool { return Inside() || l.Pipeline.InBubble() }
 
 const runFunc = "github.com/streamtest/streamtest/harness/internal/step.(*Loop).run"
 
@@ -137,14 +137,14 @@ func (l *Loop) run(verb string, admit bool, f func()) (err error) {
 	}
 	f()
 	if l.Phase == Running && !l.Over {
-		l.pipeline.Rest()
+		l.Pipeline.Rest()
 	}
 	done = true
 	return nil
 }
 
 func (l *Loop) leave() {
-	l.pipeline.Publish()
+	l.Pipeline.Publish()
 	l.mu.Unlock()
 }
 
@@ -156,7 +156,7 @@ func (l *Loop) Admit() {
 		l.Mistake("the test that made this harness has ended; make a new harness for each test, in BeforeEach or in the test itself")
 	case l.Phase == Building:
 		l.Phase = Running
-		l.pipeline.Start()
+		l.Pipeline.Start()
 	case l.Phase == Failed:
 		l.Mistake("the pipeline has failed, so only reads, Crash and Cancel are allowed; call Checkpoint before the failure and Crash after it to go on")
 	case l.Phase == Finished:
@@ -188,7 +188,7 @@ func (l *Loop) Sync() {
 			l.Admit()
 		}
 		if l.Phase == Running && !l.Over {
-			l.pipeline.Deliver()
+			l.Pipeline.Deliver()
 		}
 	})
 	if err != nil {

@@ -117,6 +117,13 @@ type Window struct {
 // Drawn reports whether a picture will show the next event. It may be called on nil.
 func (r *Run) Drawn() bool { return r != nil && r.Limit > 0 && !r.Cut }
 
+// Mark notes an event that needs no more than its kind and its node, if the run is drawn.
+func (r *Run) Mark(kind Kind, node int) {
+	if r.Drawn() {
+		r.Add(Event{Kind: kind, Node: node})
+	}
+}
+
 // Add notes an event.
 func (r *Run) Add(e Event) {
 	if r.Transcribed {

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/streamtest/streamtest/harness/internal/flow"
+	"github.com/streamtest/streamtest/harness/internal/driver"
 )
 
 // Change is one thing that the user wants done to an operator's state.
@@ -19,7 +19,7 @@ type Change struct {
 
 // plan is all changes to one operator. It is a keyed.Migrations.
 type plan struct {
-	rt         *flow.Runtime
+	rt         *driver.Driver
 	name       string
 	discard    bool
 	migrations []*migration
@@ -36,7 +36,7 @@ func (m *migration) apply(v reflect.Value) reflect.Value {
 }
 
 // plan sorts the changes by operator.
-func (s *Savepoint) plan(rt *flow.Runtime, changes []Change) map[string]*plan {
+func (s *Savepoint) plan(rt *driver.Driver, changes []Change) map[string]*plan {
 	var names []string
 	for _, saved := range s.states {
 		if saved.node.Name != "" {

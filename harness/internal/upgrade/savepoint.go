@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/streamtest/streamtest/harness/internal/driver"
 	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/harness/internal/keyed"
 )
@@ -34,7 +35,7 @@ type state struct {
 }
 
 // Save takes a savepoint, as a step.
-func Save(rt *flow.Runtime) (*Savepoint, error) {
+func Save(rt *driver.Driver) (*Savepoint, error) {
 	s := &Savepoint{}
 	return s, rt.Savepoint(func(nodes []*flow.Node) {
 		s.at = rt.Now()
@@ -52,7 +53,7 @@ func Save(rt *flow.Runtime) (*Savepoint, error) {
 }
 
 // Restore starts a pipeline from the savepoint, as a step.
-func (s *Savepoint) Restore(rt *flow.Runtime, changes []Change) error {
+func (s *Savepoint) Restore(rt *driver.Driver, changes []Change) error {
 	return rt.Restore(s.at, func(nodes []*flow.Node) {
 		plans := s.plan(rt, changes)
 		for i, saved := range s.states {
@@ -86,7 +87,7 @@ func restore(n *flow.Node, image *keyed.Image, p *plan) {
 }
 
 // heir returns the node that claims a state. It may be nil only if the state is empty.
-func (s *Savepoint) heir(rt *flow.Runtime, i int, nodes []*flow.Node) (heir *flow.Node) {
+func (s *Savepoint) heir(rt *driver.Driver, i int, nodes []*flow.Node) (heir *flow.Node) {
 	saved := s.states[i]
 	name := saved.node.Name
 	if name == "" {

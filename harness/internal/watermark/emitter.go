@@ -25,12 +25,12 @@ type Emitter struct {
 // Open starts afresh: as in Flink, no watermark or idleness survives a restart.
 func (e *Emitter) Open(s *flow.Subtask, strategy *Strategy, partitions int) {
 	rt := s.Node.Runtime
-	if rt.Inserted() && e.lost == nil {
-		rt.Owe(e.giveBack)
+	if rt.Restart.Inserted && e.lost == nil {
+		rt.Restart.Owed = append(rt.Restart.Owed, e.giveBack)
 		lost := e.live
 		e.lost, lost.emitter = &lost, nil
 	}
-	if !rt.Inserted() {
+	if !rt.Restart.Inserted {
 		e.began = rt.Now()
 	}
 	e.subtask, e.idle = s, false
@@ -76,7 +76,7 @@ func (e *Emitter) setIdle(idle bool) {
 }
 
 // following reports whether the lost merge is to hear of the step under way.
-func (e *Emitter) following() bool { return e.lost != nil && !e.subtask.Node.Runtime.Replaying() }
+func (e *Emitter) following() bool { return e.lost != nil && !e.subtask.Node.Runtime.Restart.Replaying }
 
 // Resume precedes a partition's records. It ends the idleness that a step declared.
 func (e *Emitter) Resume(partition int) {
@@ -121,7 +121,7 @@ func (e *Emitter) Origin(partition int, label, advice string) why.Origin {
 	if e.subtask.Watermark == millis.End {
 		o.Watermark = millis.End // it may have ended before the restart, and not run since
 	}
-	if e.subtask.Node.Runtime.Restarted() {
+	if e.subtask.Node.Runtime.Restart.Happened {
 		o.Silence += " since the restart, which no watermark or idleness survives"
 	}
 	return o

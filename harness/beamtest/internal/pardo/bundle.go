@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/streamtest/streamtest/harness/beamtest/internal/sdk"
+	"github.com/streamtest/streamtest/harness/internal/driver"
 	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/internal/millis"
 )
@@ -56,7 +57,7 @@ func (t *task) cutsBefore(record any) bool {
 	if n.Runtime.Explorer == nil {
 		return false
 	}
-	call := n.Runtime.Call()
+	call := driver.Of(n.Runtime).Call()
 	cuts := [2]bool{call != t.call, call == t.call}
 	if t.call = call; len(t.bundle) == 0 {
 		return false

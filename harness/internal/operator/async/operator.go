@@ -98,7 +98,7 @@ func (o *operator) set(setting any, from, to reflect.Type) error {
 
 // Open implements flow.Operator.
 func (o *operator) Open(subtasks []*flow.Subtask) {
-	if o.node.Runtime.Inserted() && o.flights.ctx != nil {
+	if o.node.Runtime.Restart.Inserted && o.flights.ctx != nil {
 		o.group.OweTime() // the requests since the checkpoint begin again
 	}
 	o.declared = declared(o.node)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/streamtest/streamtest/harness/internal/driver"
 	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/internal/show"
 )
@@ -53,7 +54,7 @@ func Add(n *flow.Node, in, out *flow.Stream, within time.Duration, carries func(
 func (c *check) arrive(record any) {
 	rt := c.node.Runtime
 	now := rt.Time()
-	if !rt.Replaying() && !slices.ContainsFunc(c.latest, func(out arrival) bool { return out.at.Equal(now) && c.carries(out.record, record) }) {
+	if !rt.Restart.Replaying && !slices.ContainsFunc(c.latest, func(out arrival) bool { return out.at.Equal(now) && c.carries(out.record, record) }) {
 		c.pending = append(c.pending, arrival{record, now})
 	}
 }
@@ -74,7 +75,7 @@ func (c *check) leave(record any) {
 // rest fails the step if the oldest record is overdue. Time that Explore has taken does not count.
 func (c *check) rest() (emitted bool) {
 	rt := c.node.Runtime
-	if len(c.pending) > 0 && rt.Time().Sub(c.pending[0].at) > c.within && rt.Time().Sub(rt.Excused(c.pending[0].record)) > c.within {
+	if len(c.pending) > 0 && rt.Time().Sub(c.pending[0].at) > c.within && rt.Time().Sub(driver.Of(rt).Excused(c.pending[0].record)) > c.within {
 		c.fail("was not out by " + show.Time(c.pending[0].at.Add(c.within)))
 	}
 	return false

@@ -46,7 +46,7 @@ func (c *Collect) Add(n *flow.Node, from *flow.Stream, sink collect.Sink, commit
 // Open implements flow.Operator. A crash loses the records that were not committed,
 // but not those of a checkpoint that was saved and had yet to commit.
 func (c *Collect) Open(subtasks []*flow.Subtask) {
-	restored := c.Node.Runtime.LastCheckpoint()
+	restored := c.Node.Runtime.Restart.Checkpoint
 	if c.committed {
 		if c.prepared > 0 && c.prepared == restored {
 			c.commit(restored)

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/streamtest/streamtest/harness/internal/driver"
 	"github.com/streamtest/streamtest/harness/internal/flow"
+	"github.com/streamtest/streamtest/harness/internal/recovery"
 	"github.com/streamtest/streamtest/harness/internal/trace"
 	"github.com/streamtest/streamtest/harness/internal/valve"
 	"github.com/streamtest/streamtest/internal/millis"
@@ -27,6 +29,7 @@ type Committer interface {
 type writing struct {
 	flow.Stateless
 	node     *flow.Node
+	recovery *recovery.Recovery
 	in       *flow.Inlet
 	open     func(subtask int) (Writer, error)
 	write    func(w Writer, record any, at time.Time) error
@@ -38,7 +41,7 @@ type writing struct {
 
 // Write makes n a sink whose writers come from open.
 func Write(n *flow.Node, from *flow.Stream, open func(subtask int) (Writer, error), write func(w Writer, record any, at time.Time) error) {
-	w := &writing{node: n, in: n.Inlet(from, nil), open: open, write: write}
+	w := &writing{node: n, recovery: &driver.Of(n.Runtime).Recovery, in: n.Inlet(from, nil), open: open, write: write}
 	n.Role, n.Prepare, n.Commit, n.Close = flow.Effect, w.prepare, w.commit, w.close
 	n.Add(w)
 }
@@ -59,7 +62,7 @@ func (w *writing) Open(subtasks []*flow.Subtask) {
 		s.OnSignal = func(signal valve.Signal) {
 			if signal.Kind == valve.End {
 				w.ended = true
-				w.flush(s.Index, n.Runtime.LastCheckpoint()+1)
+				w.flush(s.Index, n.Runtime.Restart.Checkpoint+1)
 			}
 		}
 		_, commits := writer.(Committer)
@@ -83,7 +86,7 @@ func (w *writing) Open(subtasks []*flow.Subtask) {
 
 // fails reports whether Explore has failed this call or an earlier one.
 func (w *writing) fails(method string) bool {
-	w.failed = w.failed || w.node.Fails(method)
+	w.failed = w.failed || w.recovery.Fails(w.node, method)
 	return w.failed
 }
 
@@ -109,7 +112,7 @@ func (w *writing) Save() func() {
 	prepared := w.prepared
 	return func() {
 		w.prepared = prepared
-		w.commit(w.node.Runtime.LastCheckpoint())
+		w.commit(w.node.Runtime.Restart.Checkpoint)
 	}
 }
 

@@ -13,7 +13,7 @@ func (in *Input) Open(subtasks []*flow.Subtask) {
 	in.emit = in.emitter(in.Out.Emitter(s))
 	for i := range in.partitions {
 		p := &in.partitions[i]
-		if !rt.Inserted() {
+		if !rt.Restart.Inserted {
 			p.promised = millis.None
 		}
 		if rt.Explorer != nil {

@@ -39,11 +39,11 @@ type heldRecord struct {
 
 func (in *Input) holdRecord(p *partition, at int64) {
 	r := &heldRecord{heldStep{in: in, p: p}, in.Node.Runtime.Clone(in.Record), at}
-	in.Node.Runtime.Hold(&r.Item, r)
+	in.driver.Hold(&r.Item, r)
 }
 
 func (r *heldRecord) Deliver() {
-	r.in.Node.Delivering(r)
+	r.in.driver.Delivering(r.in.Node, r)
 	r.Replay()
 }
 
@@ -65,13 +65,13 @@ type heldSignal struct {
 
 func (in *Input) holdSignal(p *partition, signal valve.Signal, before int64) {
 	s := &heldSignal{heldStep{in: in, p: p}, signal, before}
-	in.Node.Runtime.Hold(&s.Item, s)
+	in.driver.Hold(&s.Item, s)
 }
 
 func (s *heldSignal) Withdraw() { s.p.closed, s.p.promised = false, min(s.p.promised, s.before) }
 
 func (s *heldSignal) Deliver() {
-	s.in.Node.Delivering(s)
+	s.in.driver.Delivering(s.in.Node, s)
 	s.in.deliverSignal(s.p, s.signal)
 }
 

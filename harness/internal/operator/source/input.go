@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/streamtest/streamtest/harness/internal/driver"
 	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/harness/internal/schedule"
 	"github.com/streamtest/streamtest/harness/internal/valve"
@@ -32,6 +33,7 @@ type Input struct {
 	// then closes.
 	Elements reflect.Value
 
+	driver     *driver.Driver
 	partitions []partition
 	first      [1]partition
 	turn       int
@@ -53,7 +55,7 @@ type partition struct {
 // Add makes the operator of n. record points to a value of the records' type, and
 // elements is nil or a slice of them.
 func Add(n *flow.Node, record, elements any) *Input {
-	in := &Input{Node: n, Out: n.OutletOf(record), Record: record, Elements: reflect.ValueOf(elements)}
+	in := &Input{Node: n, driver: driver.Of(n.Runtime), Out: n.OutletOf(record), Record: record, Elements: reflect.ValueOf(elements)}
 	in.partitions, in.first[0].promised = in.first[:], millis.None
 	n.Single, n.Source, n.Origins = true, in, in.origins
 	n.Add(in)
@@ -151,7 +153,7 @@ func (in *Input) send(partition int, at int64, count int, records Records) {
 			}
 		}
 		switch p := in.open(max(partition, 0)); {
-		case rt.Holding():
+		case rt.Scheduler != nil:
 			records(i, i+1, 0, func(any, flow.Stamp) {}) // it is stamped when it is delivered
 			in.holdRecord(p, at)
 		case dealing:
@@ -161,7 +163,7 @@ func (in *Input) send(partition int, at int64, count int, records Records) {
 			i = count
 		}
 	}
-	rt.Release()
+	in.driver.Release()
 }
 
 func (in *Input) open(index int) *partition {
@@ -198,7 +200,7 @@ func (in *Input) signal(partition int, signal valve.Signal) {
 			p.promised = signal.At
 		}
 		p.closed, taken = signal.Kind == valve.End, true
-		if rt.Holding() {
+		if rt.Scheduler != nil {
 			in.holdSignal(p, signal, before)
 		} else {
 			in.deliverSignal(p, signal)
@@ -207,7 +209,7 @@ func (in *Input) signal(partition int, signal valve.Signal) {
 	if !taken && signal.Kind != valve.End {
 		in.open(targets[0].index)
 	}
-	rt.Release()
+	in.driver.Release()
 }
 
 func (in *Input) checkRising(p *partition, last, next int64) {

@@ -1,4 +1,4 @@
-package flow
+package driver
 
 import (
 	"context"
@@ -11,16 +11,16 @@ import (
 // userClock is the runtime's clock for the code under test. A bubble cannot wait
 // for a channel made outside it, nor be sent to from there, so its goroutines
 // get the bubble's own timers, which show the same time.
-type userClock struct{ rt *Runtime }
+type userClock struct{ driver *Driver }
 
 // UserClock returns Harness.Clock.
-func (rt *Runtime) UserClock() clock.Clock { return userClock{rt} }
+func (d *Driver) UserClock() clock.Clock { return userClock{d} }
 
 func (c userClock) pick() clock.Clock {
-	if c.rt.calledByGuest() {
+	if c.driver.calledByGuest() {
 		return clock.Real()
 	}
-	return &c.rt.manual
+	return &c.driver.manual
 }
 
 func (c userClock) Now() time.Time                          { return c.pick().Now().UTC() }
@@ -33,7 +33,7 @@ func (c userClock) NewTicker(d time.Duration) *clock.Ticker { return c.pick().Ne
 
 func (c userClock) Sleep(d time.Duration) {
 	if d > 0 && step.Inside() {
-		c.rt.Mistake("Sleep(%v) on the harness's clock would never return, since the clock cannot move during a step; set a timer, or run this code with package bubble", d)
+		c.driver.Mistake("Sleep(%v) on the harness's clock would never return, since the clock cannot move during a step; set a timer, or run this code with package bubble", d)
 	}
 	c.pick().Sleep(d)
 }
