@@ -55,7 +55,8 @@ func IgnoreLeak(h *harness.Harness, part string) {
 		rt.T.Fatalf("harness: bubble.IgnoreLeak: the name is empty, which would excuse every goroutine; pass a package's path or a function's name")
 		return
 	}
-	service.Of(rt).IgnoreLeak(part)
+	g := service.Of(rt)
+	g.Ignored = append(g.Ignored, part)
 }
 
 // SetWatchdog sets how long in real time the bubble may be blocked, on real I/O or
@@ -69,7 +70,7 @@ func SetWatchdog(h *harness.Harness, d time.Duration) {
 		rt.T.Fatalf("harness: bubble.SetWatchdog(%v): pass a millisecond or more", d)
 		return
 	}
-	service.Of(rt).SetPatience(d)
+	service.Of(rt).Patience = d
 }
 
 func runtimeOf(h *harness.Harness) *flow.Runtime {

@@ -80,4 +80,4 @@ func (p *Instance) Dial(ctx context.Context, network, address string) (net.Conn,
 // https URLs too, so that [Network.Serve] needs no certificate.
 func (p *Instance) Client() *http.Client { return p.host().Client() }
 
-func (p *Instance) host() *network.Host { return network.HostOf(p.core) }
+func (p *Instance) host() *network.Host { return network.Of(p.core.Group()).HostOf(p.core) }

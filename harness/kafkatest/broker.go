@@ -26,7 +26,6 @@ type Broker struct {
 	h       *harness.Harness
 	t       harness.Reporter
 	group   *service.Group
-	sync    func()
 	network *network.Network
 	cluster *kfake.Cluster
 	port    string
@@ -41,14 +40,12 @@ func New(h *harness.Harness, opts ...kfake.Opt) *Broker {
 	bubble.NetworkOf(h) // which refuses a nil harness
 	rt := link.Of(h).(inspect.Pipeline).Runtime
 	rt.T.Helper()
-	b := &Broker{h: h, t: rt.T, group: service.Of(rt), sync: rt.Sync}
+	b := &Broker{h: h, t: rt.T, group: service.Of(rt)}
 	b.network = network.Of(b.group)
 	b.do("New", func() error { return b.start(opts) })
 
-	b.group.AdviseOnLock("franz-go/pkg/kgo.",
-		"franz-go holds a mutex while it waits for its group to rebalance; run go test with -tags synctests, its switch for locks that let virtual time pass")
-	b.group.AdviseOnLock("/sarama.",
-		"sarama's Broker holds a mutex while it waits for a reply; pass its config to withsarama.Configure, and give a producer and a consumer group a client each")
+	b.group.Advice["franz-go/pkg/kgo."] = "franz-go holds a mutex while it waits for its group to rebalance; run go test with -tags synctests, its switch for locks that let virtual time pass"
+	b.group.Advice["/sarama."] = "sarama's Broker holds a mutex while it waits for a reply; pass its config to withsarama.Configure, and give a producer and a consumer group a client each"
 
 	watcher := bubble.NewFake(h, "kafka:"+b.port)
 	watcher.Busy(b.busy)

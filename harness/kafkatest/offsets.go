@@ -49,7 +49,7 @@ func (b *Broker) Assignments(group, topic string) (members [][]int32) {
 // ask is a read: it first lets the pipeline start and catch up.
 func (b *Broker) ask(call, topic string, f func([]*kfake.PartitionInfo) error) {
 	b.t.Helper()
-	b.sync()
+	b.group.Sync()
 	b.do(call, func() error {
 		partitions := b.cluster.PartitionInfos(topic)
 		if len(partitions) == 0 {

@@ -23,8 +23,8 @@ type Gate interface {
 }
 
 // A Passage calls do, or returns an error without calling it, which resets the
-// connection. It gives up when abort is closed, as it is at the deadline and on Close.
-type Passage func(abort <-chan struct{}, deadline time.Time, do func()) error
+// connection. It gives up when ctx ends, as it does at the deadline and on Close.
+type Passage func(ctx context.Context, deadline time.Time, do func()) error
 
 // Conn is one end of a connection, and a [net.Conn].
 type Conn struct {
@@ -178,7 +178,7 @@ func (c *Conn) pass(d *direction, passage Passage, do func()) error {
 	over, deadline := false, d.deadline
 	go c.change(func() { interrupt(c.await(d, func() bool { return over })) })
 	c.mu.Unlock()
-	err := passage(ctx.Done(), deadline, func() { c.change(do) })
+	err := passage(ctx, deadline, func() { c.change(do) })
 	c.mu.Lock()
 	over = true
 	switch {

@@ -167,7 +167,7 @@ func (g gate) Receiving() memnet.Passage     { return memnet.Passage(g) }
 func TestAGateThatRefusesResetsTheConnection(t *testing.T) {
 	g := NewWithT(t)
 	a, b := memoryPair(g)
-	a.Gate = gate(func(<-chan struct{}, time.Time, func()) error { return errors.New("no") })
+	a.Gate = gate(func(context.Context, time.Time, func()) error { return errors.New("no") })
 	g.Expect(failure(io.WriteString(a, "x"))).To(MatchError(syscall.ECONNRESET))
 	g.Expect(failure(b.Read(make([]byte, 1)))).To(MatchError(syscall.ECONNRESET))
 }
@@ -176,7 +176,7 @@ func TestADeadlineEndsAGatesDelayAndLosesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := NewWithT(t)
 		a, b := memoryPair(g)
-		a.Gate = gate(func(abort <-chan struct{}, _ time.Time, _ func()) error { <-abort; return errors.New("no") })
+		a.Gate = gate(func(ctx context.Context, _ time.Time, _ func()) error { <-ctx.Done(); return errors.New("no") })
 		g.Expect(io.WriteString(b, "x")).To(Equal(1))
 		start := time.Now()
 		g.Expect(a.SetDeadline(start.Add(time.Hour))).To(Succeed())

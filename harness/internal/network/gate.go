@@ -1,6 +1,7 @@
 package network
 
 import (
+	"context"
 	"math/bits"
 	"net"
 	"sync/atomic"
@@ -74,8 +75,8 @@ func (g *gate) Receiving() memnet.Passage {
 }
 
 func (g *gate) passage(kind, does string) memnet.Passage {
-	return func(abort <-chan struct{}, deadline time.Time, do func()) error {
-		effect := service.Effect{Kind: kind, Describe: func() string { return does }, Abort: abort, Deadline: deadline}
+	return func(ctx context.Context, deadline time.Time, do func()) error {
+		effect := &service.Effect{Kind: kind, Describe: func() string { return does }, Context: ctx, Deadline: deadline}
 		return g.instance.Perform(effect, func() error { do(); return nil })
 	}
 }

@@ -37,7 +37,7 @@ func (n *Network) Serve(address string, handler http.Handler) error {
 		if err != nil {
 			return err
 		}
-		n.group.Background(func() { _ = server.Serve(l) })
+		_ = n.group.Call(func() error { go func() { _ = server.Serve(l) }(); return nil }) // a failure has been reported
 	}
 	return nil
 }
@@ -84,7 +84,7 @@ func (s *switchboard) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	s.network.group.Sync()
 	var response *http.Response
-	err := host.inside(func() (err error) {
+	err := s.network.group.Call(func() (err error) {
 		// The request's own context and channels were made outside.
 		inner := request.WithContext(context.WithoutCancel(request.Context()))
 		inner.Cancel = nil //nolint:staticcheck // a client with a Timeout sets it

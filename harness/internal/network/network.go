@@ -6,9 +6,9 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"net"
 	"net/netip"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -17,7 +17,7 @@ import (
 	"github.com/streamtest/streamtest/internal/timeline"
 )
 
-// Network is a harness's network.
+// Network is a harness's network. It is a service.Network.
 type Network struct {
 	// Host has the sockets that belong to no instance.
 	*Host
@@ -27,98 +27,84 @@ type Network struct {
 
 	mu        sync.Mutex
 	protocols map[string]Protocol // by port
-	hosts     map[netip.Addr]*Host
-	lastIP    netip.Addr
+	hosts     []*Host             // the test's first
 }
 
-// Host is an owner of sockets: an instance, or the test.
+// Host is an owner of sockets: an instance, or the test. Each has an IP address of its own.
 type Host struct {
 	network  *Network
 	instance *service.Instance // nil for the test
 	ip       netip.Addr
 
 	mu      sync.Mutex
-	sockets map[io.Closer]bool
+	sockets []io.Closer
 	ended   bool
 	repeats map[string]*repeat // by kind of send
 }
 
-// slots guards the Slot of every group and instance.
-var slots sync.Mutex
-
 // Of returns the group's network. Its sockets close when the bubble ends.
 func Of(g *service.Group) *Network {
-	slots.Lock()
-	n, made := g.Slot.(*Network)
-	if !made {
-		n = &Network{group: g, protocols: map[string]Protocol{}, hosts: map[netip.Addr]*Host{}, lastIP: netip.AddrFrom4([4]byte{10, 0, 0, 1})}
-		n.Host = &Host{network: n, ip: n.lastIP, sockets: map[io.Closer]bool{}}
-		g.Slot = n
-	}
-	slots.Unlock()
-	if !made {
-		g.AtEnd(n.close)
-	}
-	return n
+	return g.Network(func() service.Network {
+		n := &Network{group: g, protocols: map[string]Protocol{}}
+		n.Host = &Host{network: n, ip: netip.AddrFrom4([4]byte{10, 0, 0, 1})}
+		n.hosts = []*Host{n.Host}
+		return n
+	}).(*Network)
 }
 
-// close ends every host. A stage that has returned has not, since its goroutines may go on.
-func (n *Network) close() {
+// HostOf returns the owner of an instance's sockets, or for nil of the test's.
+func (n *Network) HostOf(p *service.Instance) *Host {
 	n.mu.Lock()
-	hosts := maps.Clone(n.hosts)
-	n.mu.Unlock()
-	for _, h := range hosts {
-		h.end(false)
+	defer n.mu.Unlock()
+	if i := slices.IndexFunc(n.hosts, func(h *Host) bool { return h.instance == p }); i >= 0 {
+		return n.hosts[i]
 	}
-	n.end(false)
-}
-
-// HostOf returns the owner of an instance's sockets.
-func HostOf(p *service.Instance) *Host {
-	n := Of(p.Group())
-	slots.Lock()
-	h, made := p.Slot.(*Host)
-	if !made {
-		h = &Host{network: n, instance: p, sockets: map[io.Closer]bool{}, repeats: map[string]*repeat{}}
-		p.Slot = h
-		n.mu.Lock()
-		n.lastIP = n.lastIP.Next()
-		h.ip, n.hosts[n.lastIP] = n.lastIP, h
-		n.mu.Unlock()
-	}
-	slots.Unlock()
-	if !made {
-		p.Depend()
-		p.OnEnd(h.end)
-	}
+	p.Depend()
+	h := &Host{network: n, instance: p, ip: n.hosts[len(n.hosts)-1].ip.Next(), repeats: map[string]*repeat{}}
+	n.hosts = append(n.hosts, h)
 	return h
 }
 
 // Caller returns the host of the instance that calls it, or else the test's.
-func (n *Network) Caller() *Host {
-	if p := n.group.Caller(); p != nil {
-		return HostOf(p)
-	}
-	return n.Host
+func (n *Network) Caller() *Host { return n.HostOf(n.group.Caller()) }
+
+func (n *Network) all() []*Host {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.hosts
 }
 
 // Gone reports whether a client's address is that of an instance that has died.
-// Each instance has an IP address of its own.
 func (n *Network) Gone(client string) bool {
 	address, _ := netip.ParseAddrPort(client) // a bad one is no instance's
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	h := n.hosts[address.Addr()]
-	return h != nil && h.instance.Dead()
+	return slices.ContainsFunc(n.all(), func(h *Host) bool { return h.ip == address.Addr() && h.dead() })
 }
+
+// End implements service.Network.
+func (n *Network) End(p *service.Instance, killed bool) {
+	for _, h := range n.all() {
+		if h.instance == p {
+			h.end(killed)
+		}
+	}
+}
+
+// Close ends every host, the test's last. A stage that has returned has not ended, since its goroutines may go on.
+func (n *Network) Close() {
+	for _, h := range slices.Backward(n.all()) {
+		h.end(false)
+	}
+}
+
+func (h *Host) dead() bool { return h.instance != nil && h.instance.Dead() }
 
 // end closes the host's sockets, as the end of its process would.
 func (h *Host) end(killed bool) {
 	h.mu.Lock()
-	h.ended = true
-	sockets := maps.Clone(h.sockets)
+	sockets := h.sockets
+	h.ended, h.sockets = true, nil
 	h.mu.Unlock()
-	for socket := range sockets {
+	for _, socket := range sockets {
 		if c, ok := socket.(*conn); ok && killed {
 			c.Reset()
 		} else {
@@ -131,7 +117,7 @@ func (h *Host) end(killed bool) {
 func (h *Host) own(socket io.Closer) error {
 	h.mu.Lock()
 	ended := h.ended
-	h.sockets[socket] = true
+	h.sockets = append(h.sockets, socket)
 	h.mu.Unlock()
 	if ended {
 		_ = socket.Close()
@@ -140,32 +126,10 @@ func (h *Host) own(socket io.Closer) error {
 	return nil
 }
 
-func (h *Host) disown(socket io.Closer) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	delete(h.sockets, socket)
-}
-
-// inside calls f in the bubble, since only there may it wake the bubble's goroutines.
-func (h *Host) inside(f func() error) error {
-	if timeline.InBubble() {
-		return f()
-	}
-	return h.network.group.Call(f)
-}
-
-// alive fails for an instance that has died, and stops one that keeps on trying.
-func (h *Host) alive() error {
-	if p := h.instance; p != nil && p.Dead() {
-		return p.Perform(service.Effect{}, nil)
-	}
-	return nil
-}
-
 // Listen is as [net.Listen].
 func (h *Host) Listen(network, address string) (net.Listener, error) {
-	if err := h.alive(); err != nil {
-		return nil, &net.OpError{Op: "listen", Net: network, Err: err}
+	if h.dead() {
+		return nil, &net.OpError{Op: "listen", Net: network, Err: h.instance.Refuse()}
 	}
 	inner, err := h.network.wires.Listen(network, address)
 	if err != nil {
@@ -180,8 +144,8 @@ func (h *Host) Listen(network, address string) (net.Listener, error) {
 
 // Dial is as [net.Dialer.DialContext].
 func (h *Host) Dial(ctx context.Context, network, address string) (c net.Conn, err error) {
-	if err := h.alive(); err != nil {
-		return nil, &net.OpError{Op: "dial", Net: network, Err: err}
+	if h.dead() {
+		return nil, &net.OpError{Op: "dial", Net: network, Err: h.instance.Refuse()}
 	}
 	dial := func() error {
 		inner, err := h.network.wires.Dial(ctx, h.ip, network, address)
@@ -190,19 +154,19 @@ func (h *Host) Dial(ctx context.Context, network, address string) (c net.Conn, e
 		}
 		return err
 	}
-	if err = h.inside(dial); errors.Is(err, syscall.ECONNREFUSED) && !timeline.InBubble() {
+	if err = h.network.group.Call(dial); errors.Is(err, syscall.ECONNREFUSED) && !timeline.InBubble() {
 		h.network.group.Sync() // the listener may be a service that is yet to start
-		err = h.inside(dial)
+		err = h.network.group.Call(dial)
 	}
 	return c, err
 }
 
 // adopt makes one end of a connection the host's. peer names the other end in stories.
 func (h *Host) adopt(inner *memnet.Conn, peer string, dialed bool) (net.Conn, error) {
-	if p := h.instance; p != nil {
+	if h.instance != nil {
 		inner.Gate = newGate(h, peer, dialed)
 	}
-	c := &conn{inner, h}
+	c := &conn{inner, h, h.network.group}
 	if err := h.own(c); err != nil {
 		return nil, err
 	}
@@ -227,7 +191,4 @@ func (l *listener) Accept() (net.Conn, error) {
 	return l.host.adopt(inner, "a client of "+l.Addr().String(), false)
 }
 
-func (l *listener) Close() error {
-	defer l.host.disown(l)
-	return l.host.inside(l.Listener.Close)
-}
+func (l *listener) Close() error { return l.host.network.group.Call(l.Listener.Close) }

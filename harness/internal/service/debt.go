@@ -52,7 +52,7 @@ func (g *Group) extend(until time.Time, atLeast time.Duration) {
 // faulted follows a fault that Explore has made, on the goroutine that gets it.
 func (p *Instance) faulted() {
 	g, id := p.group, virtual.OwnID()
-	p.Excuse()
+	p.excused.Store(true)
 	g.locked(func() {
 		g.backing = append(g.backing, id)
 		p.faultedAt.CompareAndSwap(0, time.Now().UnixNano())

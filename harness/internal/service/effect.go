@@ -17,9 +17,8 @@ import (
 
 // The errors of an effect that has not happened.
 var (
-	ErrKilled  = errors.New("the service has been killed or has returned")
-	ErrFault   = flow.ErrFault
-	ErrAborted = errors.New("the effect was given up while Explore held it")
+	ErrKilled = errors.New("the service has been killed or has returned")
+	ErrFault  = flow.ErrFault
 )
 
 // maxRefused is how many effects, beyond its records, a dead instance may try before
@@ -32,78 +31,67 @@ type Effect struct {
 	Kind string
 	// Describe says what the instance does, in the present tense. It is called late or never.
 	Describe func() string
-	// Abort, if not nil, ends a delay early. Deadline, if not zero, is when it will.
-	Abort    <-chan struct{}
+	// Context, if not nil, has the effect refused once it has ended, which also cuts a delay
+	// short. Deadline, if not zero, is when it will end.
+	Context  context.Context
 	Deadline time.Time
-	// Excuses says that a delay excuses the instance, as a fault does.
-	Excuses bool
 
 	story    trace.Kind
-	ctx      context.Context // if not nil, the effect is refused once it has ended
-	certain  bool            // its caller cannot hear of an error
-	ends     bool            // it is the end of a queue
-	received bool            // it is a write on a channel
+	certain  bool // its caller cannot hear of an error
+	ends     bool // it is the end of a queue
+	received bool // it is a write on a channel
 	callers  []uintptr
 }
 
+func (e *Effect) cancelled() bool { return e.Context != nil && e.Context.Err() != nil }
+
 // Perform makes an effect by calling do, or returns an error and does not. Around it,
 // Explore may cancel the instance, hold it up, kill it or fail the effect.
-func (p *Instance) Perform(e Effect, do func() error) error {
-	switch {
-	case p.Dead():
-		return p.refuse()
-	case e.ctx != nil && e.ctx.Err() != nil && !p.group.watched:
-		return e.ctx.Err()
-	case !p.group.watched:
-		return do()
+func (p *Instance) Perform(e *Effect, do func() error) error {
+	if p.Dead() {
+		return p.Refuse()
 	}
-	return p.perform(e, do)
-}
-
-func (p *Instance) perform(e Effect, do func() error) error {
-	e.callers = make([]uintptr, 12)
-	e.callers = e.callers[:runtime.Callers(3, e.callers)]
-	if e.ctx != nil {
-		e.Abort = e.ctx.Done()
-		e.Deadline, _ = e.ctx.Deadline()
+	if p.group.watched {
+		e.callers = make([]uintptr, 12)
+		e.callers = e.callers[:runtime.Callers(2, e.callers)]
 	}
-	err := p.before(&e)
+	err := p.before(e)
 	if err == nil {
 		err = do()
 	}
 	switch {
 	case err == nil:
-		p.tell(cmp.Or(e.story, trace.Did), false, "%s", &e)
+		p.tell(event{kind: cmp.Or(e.story, trace.Did), effect: e})
+	case p.killed.Load():
 	case p.Dead():
-		if !p.killed.Load() {
-			p.tell(trace.Failed, false, "has exited before it %s", &e)
-		}
-		return err
+		p.tell(event{kind: trace.Failed, text: "has exited before it ", effect: e})
 	default:
-		p.tell(trace.Failed, errors.Is(err, ErrFault), "gets an error as it %s: "+escaped(err), &e)
+		p.tell(event{kind: trace.Failed, moved: errors.Is(err, ErrFault), text: "gets an error as it ", effect: e, rest: ": " + firstLine(err)})
 	}
-	p.after(&e)
+	if err == nil || !p.Dead() {
+		p.after(e)
+	}
 	return err
 }
 
 // before returns why the effect is not to happen, if that is so.
 func (p *Instance) before(e *Effect) error {
-	if e.ctx != nil && e.ctx.Err() != nil {
-		return p.cutShort(e, false)
+	held := false
+	if !e.cancelled() {
+		if p.mayStrike(schedule.Restart, e, false) == tooLate {
+			e.Context = nil
+		}
+		held = p.mayHold(e, false)
+		p.mayStrike(schedule.Crash, e, false)
 	}
-	if p.mayStop(e, false) == tooLate {
-		e.ctx, e.Abort = nil, nil
-	}
-	held, aborted := p.mayHold(e, false)
-	p.mayKill(e, false)
 	switch {
 	case p.Dead(), held && p.returned.Load():
 		return ErrKilled
-	case e.ctx != nil && e.ctx.Err() != nil:
-		return p.cutShort(e, held)
-	case aborted:
-		p.Excuse()
-		return ErrAborted
+	case e.cancelled():
+		if held || p.stopped.Load() {
+			p.excused.Store(true)
+		}
+		return e.Context.Err()
 	case !e.certain && p.faulting() < faultsFor && p.pick(schedule.Fault, e, false, one) != 0:
 		p.faulted()
 		return ErrFault
@@ -111,23 +99,15 @@ func (p *Instance) before(e *Effect) error {
 	return nil
 }
 
-// cutShort returns the error of an effect whose context has ended, perhaps through Explore's doing.
-func (p *Instance) cutShort(e *Effect, held bool) error {
-	if held || p.stopped.Load() {
-		p.Excuse()
-	}
-	return e.ctx.Err()
-}
-
 // after lets Explore strike between an effect and the code that follows it.
 func (p *Instance) after(e *Effect) {
-	p.mayInterrupt(e, true)
+	p.mayInterrupt(e)
 	p.mayHold(e, true)
 }
 
-// refuse is the answer to an effect of a dead instance. Go cannot kill a goroutine, so
+// Refuse is the answer to an effect of a dead instance. Go cannot kill a goroutine, so
 // one that tries again and again is blocked for good.
-func (p *Instance) refuse() error {
+func (p *Instance) Refuse() error {
 	if n := p.refused.Add(1); n > maxRefused && n > maxRefused+4*p.took() {
 		select {}
 	}
@@ -152,7 +132,7 @@ func (p *Instance) Effect(name string, do func()) error {
 	if err := p.mustBeInside("called Effect"); err != nil {
 		return err
 	}
-	return p.Perform(Effect{Kind: "effect " + name, Describe: func() string { return fmt.Sprintf("does %q", name) }}, func() error {
+	return p.Perform(&Effect{Kind: "effect " + name, Describe: func() string { return fmt.Sprintf("does %q", name) }}, func() error {
 		return p.alone(do)
 	})
 }

@@ -11,8 +11,7 @@ func (s *Service) Explain(r *why.Report) {
 	if p == nil {
 		return
 	}
-	gone := false
-	g.locked(func() { gone = p.gone })
+	gone := p.gone.Load()
 	// After the test everything has been stopped, so say how things stood before.
 	running := !s.ended && !gone && !s.down
 	if s.down {

@@ -66,11 +66,8 @@ type failure struct {
 
 // fail keeps the instance's first fault. Any goroutine may call it.
 func (p *Instance) fail(f Fault) {
-	g := p.group
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if !p.failed {
-		p.failed, g.failures = true, append(g.failures, failure{f, p})
+	if g := p.group; !p.failed.Swap(true) {
+		g.locked(func() { g.failures = append(g.failures, failure{f, p}) })
 	}
 }
 

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"math"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -20,8 +21,6 @@ type feed struct {
 	p      *Instance
 	c      any
 	signal chan struct{} // there is something new to look at
-	// A plain feed never has to put one record before another, so it sends without a select.
-	plain bool
 
 	// A store to one of these is dear, so a record that follows the last changes only next.
 	next    atomic.Int64 // the number of the first record that has not been taken
@@ -42,10 +41,6 @@ type feed struct {
 	since   time.Time // the instant at which the repeats began
 }
 
-func (in *Input) newFeed(p *Instance) *feed {
-	return &feed{Input: in, p: p, c: in.channel.Make(), signal: make(chan struct{}, 1), plain: !in.acks}
-}
-
 func (f *feed) wake() {
 	select {
 	case f.signal <- struct{}{}:
@@ -61,7 +56,7 @@ func (f *feed) run() {
 			f.offer(r, records, copies && !f.flat)
 		case !closing:
 			<-f.signal
-		case !f.pace(Receipt{feed: f, number: -1}, nil):
+		case !f.pace(Receipt{feed: f, number: math.MaxInt}, nil):
 			f.tellTook(nil, false)
 			reflect.ValueOf(f.c).Close()
 			return
@@ -127,12 +122,14 @@ func (f *feed) offer(r Receipt, records []any, copies bool) {
 	}
 }
 
+// send reports whether the record was taken. Without acks no record ever has to go before
+// another, so then it saves the cost of a select.
 func (f *feed) send(record any, r Receipt) bool {
 	if len(f.signal) > 0 {
 		<-f.signal
 		return false
 	}
-	if !f.plain {
+	if f.acks {
 		return f.channel.Send(f.c, record, r, f.signal)
 	}
 	if f.channel.Send(f.c, record, r, nil); !f.p.halted.Load() {
@@ -143,9 +140,9 @@ func (f *feed) send(record any, r Receipt) bool {
 	return !f.withdrawn
 }
 
-// withdraw ends a plain feed's offer, by taking the record itself.
+// withdraw ends the offer. One without a select ends only when its record is taken.
 func (f *feed) withdraw() {
-	if f.wake(); f.plain {
+	if f.wake(); !f.acks {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		_, took := reflect.ValueOf(f.c).TryRecv()
@@ -199,8 +196,8 @@ func (f *feed) tellTook(record any, again bool) {
 		}
 		return text
 	}}
-	p.tell(trace.Took, false, "%s", e)
-	p.mayInterrupt(e, true)
+	p.tell(event{kind: trace.Took, effect: e})
+	p.mayInterrupt(e)
 }
 
 // origin says which input a record is from, if the service has several.

@@ -22,7 +22,7 @@ func (g *Group) Finish() {
 		switch {
 		case fed >= 0:
 			g.seeOut(open[fed], began)
-		case slices.ContainsFunc(g.members, Member.Pending):
+		case slices.ContainsFunc(g.Members, Member.Pending):
 			g.awaitMembers()
 		case len(open) > 0:
 			g.cancelFirst(open, began)
@@ -166,12 +166,10 @@ func (s *Service) refusePaused() {
 
 // refuseUntaken fails the step if the code has returned of its own accord and left input.
 func (s *Service) refuseUntaken() {
-	p, gone := s.current, false
-	if p == nil || s.down || p.again.Load() {
+	if p := s.current; p == nil || s.down || p.again.Load() || !p.gone.Load() || p.failed.Load() {
 		return
 	}
-	s.group.locked(func() { gone = p.gone && !p.failed })
-	if count, first := s.waiting(); gone && count > 0 {
+	if count, first := s.waiting(); count > 0 {
 		s.spoil("it never took %s, starting with %s, because it had already %s", show.Count(count, "record"), first, s.Ends)
 	}
 }

@@ -13,7 +13,6 @@ package service
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -37,17 +36,18 @@ type Member interface {
 type Group struct {
 	// Grace is how long time may run for a service to shut down.
 	Grace time.Duration
-	// Slot is the network's.
-	Slot any
+	// Patience is the watchdog's.
+	Patience time.Duration
+	// Ignored has parts of the names of functions whose goroutines may leak.
+	Ignored []string
+	// Advice has text for the report of a deadlock, by a part of the name of a function that waits.
+	Advice  map[string]string
+	Members []Member
 
 	rt       *driver.Driver
 	bubble   *virtual.Bubble // nil until needed
-	patience time.Duration
-	services []*Service // fakes first
-	members  []Member
-	ignored  []string // parts of the names of functions whose goroutines may leak
-	advice   []lockAdvice
-	watched  bool // the run is explored or traced, so it has a story
+	services []*Service      // fakes first
+	watched  bool            // the run is explored or traced, so it has a story
 	explorer flow.Explorer
 
 	fed       bool // an input has something that the bubble has not heard of
@@ -64,6 +64,7 @@ type Group struct {
 	instances []*Instance // all that have been launched
 	cleanups  []func()
 	failures  []failure
+	network   Network
 	complaint error // of the network
 	story     []*event
 	effects   chan struct{} // holds a token during one of the user's own effects
@@ -74,7 +75,7 @@ type Group struct {
 func Of(rt *flow.Runtime) *Group {
 	d := driver.Of(rt)
 	return d.Host(func() flow.Guest {
-		g := &Group{rt: d, Grace: time.Hour, patience: 3 * time.Second}
+		g := &Group{rt: d, Grace: time.Hour, Patience: 3 * time.Second, Advice: map[string]string{}}
 		g.joinSearch()
 		g.drawn = rt.Trace.Drawn() && rt.Explorer == nil
 		g.watched = g.explorer != nil || rt.Trace != nil
@@ -82,33 +83,12 @@ func Of(rt *flow.Runtime) *Group {
 	}).(*Group)
 }
 
-// SetPatience sets the watchdog's.
-func (g *Group) SetPatience(d time.Duration) {
-	g.patience = d
-	if g.usable() {
-		g.bubble.Patience = d
-	}
-}
-
-// IgnoreLeak excuses the goroutines that run, or were started by, a function whose name holds part.
-func (g *Group) IgnoreLeak(part string) { g.ignored = append(g.ignored, part) }
-
-// Join adds a member.
-func (g *Group) Join(m Member) { g.members = append(g.members, m) }
-
 // Unfit says why the harness can have no bubble, if that is so.
 func (g *Group) Unfit() error {
 	if timeline.InBubble() {
 		return errors.New("this is already inside a synctest bubble, and bubbles do not nest; call it from the test, without synctest.Test, since the harness makes its own")
 	}
-	return outOfRange(g.rt.Time())
-}
-
-func outOfRange(t time.Time) error {
-	if t.Before(virtual.First) || !t.Before(virtual.Last) {
-		return fmt.Errorf("a bubble's time runs from the year 2000 to 2261, so the clock cannot be at %s; keep ClockStart and Advance within those years", t.UTC().Format(time.RFC3339))
-	}
-	return nil
+	return virtual.Reaches(g.rt.Time())
 }
 
 func (g *Group) usable() bool { return g.bubble != nil && !g.bubble.Stopped() }
@@ -116,23 +96,22 @@ func (g *Group) usable() bool { return g.bubble != nil && !g.bubble.Stopped() }
 // check ends the step if the bubble has been given up with err.
 func (g *Group) check(err error) {
 	if err != nil {
-		if g.giveUp(err); len(g.advice) > 0 {
-			err = fmt.Errorf("%w%s", err, g.adviceOnLocks())
-		}
-		g.rt.Spoil("%w", err)
+		g.giveUp(err)
+		g.rt.Spoil("%w%s", err, g.adviceOnLocks())
 	}
 }
 
+// start precedes each turn.
 func (g *Group) start() {
-	if g.bubble != nil {
-		return
+	if g.bubble == nil {
+		g.check(g.Unfit())
+		var err error
+		g.bubble, err = virtual.Start(g.rt.T, g.rt.Time(), g.Patience)
+		g.check(err)
+		g.bubble.Work = g.Work
+		g.steerBubble()
 	}
-	g.check(g.Unfit())
-	var err error
-	g.bubble, err = virtual.Start(g.rt.T, g.rt.Time(), g.patience)
-	g.check(err)
-	g.bubble.Work = g.Work
-	g.steerBubble()
+	g.bubble.Patience = g.Patience
 }
 
 // Inside gives the bubble a turn that starts with f, which must not block.
@@ -151,7 +130,7 @@ func (g *Group) locked(f func()) {
 }
 
 // launched returns the instances so far.
-func (g *Group) launched() []*Instance {
+func (g *Group) launched() instances {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.instances
@@ -179,15 +158,15 @@ func (g *Group) turn() {
 	}
 	if g.fed {
 		g.fed = false
-		g.Inside(g.signalFeeds)
-	}
-}
-
-func (g *Group) signalFeeds() {
-	for _, s := range g.services {
-		if s.current != nil {
-			s.current.signalFeeds()
-		}
+		g.Inside(func() {
+			for _, s := range g.services {
+				if s.current != nil {
+					for _, f := range s.current.feeds {
+						f.wake()
+					}
+				}
+			}
+		})
 	}
 }
 
@@ -197,7 +176,7 @@ func (g *Group) pass() (passed bool) {
 	for _, s := range g.services {
 		passed = s.pass() || passed
 	}
-	for _, m := range g.members {
+	for _, m := range g.Members {
 		passed = m.Pass() || passed
 	}
 	g.raise()
@@ -218,7 +197,7 @@ func (g *Group) Settle() {
 
 // Run implements flow.Guest.
 func (g *Group) Run(limit time.Duration) {
-	if err := outOfRange(g.rt.Clock.Time(limit)); err != nil {
+	if err := virtual.Reaches(g.rt.Clock.Time(limit)); err != nil {
 		g.rt.Mistake("%w", err)
 	}
 	if g.start(); g.releaseLate() {

@@ -28,31 +28,15 @@ func (h *hold) String() string {
 	return "lets its other goroutines go first"
 }
 
-// wait blocks for as long as the hold lasts, and reports whether it was aborted.
-func (g *Group) wait(h *hold) (aborted bool) {
+// wait blocks for as long as the hold lasts.
+func (g *Group) wait(h *hold) {
+	if !g.addHold(h) {
+		return
+	}
 	var elapsed <-chan time.Time
-	if h.release = make(chan struct{}); h.time > 0 {
+	if h.time > 0 {
 		elapsed = time.After(h.time)
-	}
-	calm := false
-	g.locked(func() {
-		if calm = g.calm; calm {
-			return
-		}
-		g.bubble.AllowEntry()
-		g.holds = append(g.holds, h)
-		if until := time.Now().Add(h.time); h.time > 0 && h.gap.in == nil {
-			g.owe(until, 0)
-		} else if h.time > 0 {
-			h.gap.until = until
-			g.gaps = append(g.gaps, h.gap)
-			g.extend(until, 0)
-		}
-	})
-	if calm {
-		return false
-	}
-	if h.time == 0 {
+	} else {
 		g.Wake()
 	}
 	select {
@@ -60,26 +44,39 @@ func (g *Group) wait(h *hold) (aborted bool) {
 	case <-elapsed:
 	case <-h.over:
 	case <-h.abort:
-		aborted = true
 	}
 	g.release(func(other *hold) bool { return other == h })
-	return aborted
 }
 
-// release ends the holds that are wanted, and reports whether there were any. It is for
-// the bubble's goroutines.
-func (g *Group) release(wanted func(*hold) bool) (released bool) {
+// addHold reports false once the search has ended.
+func (g *Group) addHold(h *hold) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.calm {
+		return false
+	}
+	g.bubble.AllowEntry()
+	h.release, g.holds = make(chan struct{}), append(g.holds, h)
+	if until := time.Now().Add(h.time); h.time > 0 && h.gap.in == nil {
+		g.owe(until, 0)
+	} else if h.time > 0 {
+		h.gap.until = until
+		g.gaps = append(g.gaps, h.gap)
+		g.extend(until, 0)
+	}
+	return true
+}
+
+// release ends the holds that are wanted. It is for the bubble's goroutines.
+func (g *Group) release(wanted func(*hold) bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.holds = slices.DeleteFunc(g.holds, func(h *hold) bool {
-		if !wanted(h) {
-			return false
+		if wanted(h) {
+			close(h.release)
 		}
-		close(h.release)
-		released = true
-		return true
+		return wanted(h)
 	})
-	return released
 }
 
 func (g *Group) holding(wanted func(*hold) bool) bool {
@@ -104,7 +101,8 @@ func (g *Group) releaseNext() bool {
 			h.late = h.late && next != nil
 		}
 	})
-	return next != nil && g.release(func(h *hold) bool { return h == next })
+	g.release(func(h *hold) bool { return h == next })
+	return next != nil
 }
 
 // releaseLate gives the bubble the turn that a late hold waits for, and reports whether

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -15,9 +17,6 @@ import (
 
 // Instance is one run of a service's code.
 type Instance struct {
-	// Slot is the network's.
-	Slot any
-
 	service *Service
 	group   *Group
 	number  int // among those of its service, from 1
@@ -28,15 +27,19 @@ type Instance struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	over    chan struct{} // closed when it is killed or has returned
+	setOver func()
+	labels  any // those of its goroutines
 	started time.Time
 	family  virtual.Family
 
 	dead      atomic.Bool // its effects fail
 	killed    atomic.Bool
 	returned  atomic.Bool
+	gone      atomic.Bool // it returned before anything interrupted it
+	failed    atomic.Bool
 	panicked  atomic.Bool
 	stopped   atomic.Bool // Explore has cancelled or killed it
-	graceful  atomic.Bool // it has returned from that, and answers for what it has left
+	graceful  atomic.Bool // it has exited cleanly, so it answers for what it has left
 	again     atomic.Bool // Explore has ended it, so another is to follow
 	excused   atomic.Bool // an error that it returns is Explore's doing
 	dependent atomic.Bool // so is one that follows any trouble
@@ -52,12 +55,6 @@ type Instance struct {
 	faultedAt atomic.Int64 // when it had its first fault, or 0
 	workedAt  atomic.Int64 // from when the grace counts
 
-	// The group's lock guards these.
-	gone   bool // it returned before anything interrupted it
-	failed bool
-	labels any // those of its goroutines
-	onEnd  []func(killed bool)
-
 	// Only the test's goroutine uses these.
 	overstayed bool // Finish had to cancel it
 	released   bool // it was cancelled after it was done
@@ -71,44 +68,42 @@ func (s *Service) launch() {
 	s.launches++
 	p := &Instance{service: s, group: g, number: s.launches}
 	s.current, s.due = p, false
-	g.Inside(func() {
-		p.ctx, p.cancel = context.WithCancel(context.Background())
-		p.over, p.started = make(chan struct{}), time.Now()
-		for _, in := range s.inputs {
-			p.feeds = append(p.feeds, in.newFeed(p))
-		}
-		for _, o := range s.outputs {
-			p.writers = append(p.writers, &writer{Output: o, p: p})
-		}
-		g.locked(func() {
-			if g.instances = append(g.instances, p); g.effects == nil {
-				g.effects = make(chan struct{}, 1)
-			}
-		})
-		if p.number > 1 {
-			p.say(trace.Started, "starts again")
-		} else if g.rt.Trace != nil {
-			p.say(trace.Started, "starts")
-		}
-		p.family = virtual.Found(g.crashNote(), p.run)
-	})
+	g.Inside(func() { p.family = virtual.Found(g.crashNote(), p.run) })
 	g.lookAtRest()
 }
 
 func (p *Instance) run() {
-	p.group.locked(func() { p.labels = border.Labels() })
+	g, s := p.group, p.service
+	p.ctx, p.cancel = context.WithCancel(context.Background())
+	p.over, p.started, p.labels = make(chan struct{}), time.Now(), border.Labels()
+	p.setOver = sync.OnceFunc(func() { close(p.over) })
+	for _, in := range s.inputs {
+		p.feeds = append(p.feeds, &feed{Input: in, p: p, c: in.channel.Make(), signal: make(chan struct{}, 1)})
+	}
+	for _, o := range s.outputs {
+		p.writers = append(p.writers, &writer{Output: o, p: p})
+	}
+	g.locked(func() {
+		if g.instances = append(g.instances, p); g.effects == nil {
+			g.effects = make(chan struct{}, 1)
+		}
+	})
+	if p.number > 1 {
+		p.say(trace.Started, "starts again")
+	} else if g.rt.Trace != nil {
+		p.say(trace.Started, "starts")
+	}
 	for _, f := range p.feeds {
 		go f.run()
 	}
 	var err error
-	p.group.Go(func() {
+	g.Go(func() {
 		start := &Effect{Kind: "start", Describe: func() string { return "starts" }}
-		p.mayInterrupt(start, true)
-		if p.number > 1 {
+		if p.mayInterrupt(start); p.number > 1 {
 			p.mayHold(start, true) // the time that it was down
 			p.backOff()
 		}
-		err = p.service.code(parking{p.ctx, p.group}, p)
+		err = s.code(parking{p.ctx, g}, p)
 	}, func(fault *Fault) { p.exit(err, fault) })
 }
 
@@ -117,23 +112,6 @@ func (p *Instance) Group() *Group { return p.group }
 
 // Dead reports whether the instance has been killed or has exited, so that its effects fail.
 func (p *Instance) Dead() bool { return p.dead.Load() }
-
-// Excuse has any error that the instance returns lead to a restart, and not to a failure.
-func (p *Instance) Excuse() { p.excused.Store(true) }
-
-// OnEnd has f called in the bubble when the instance is killed or exits, before its
-// context is cancelled. If that is past, it calls f at once.
-func (p *Instance) OnEnd(f func(killed bool)) {
-	past := false
-	p.group.locked(func() {
-		if past = p.Dead(); !past {
-			p.onEnd = append(p.onEnd, f)
-		}
-	})
-	if past {
-		f(p.killed.Load())
-	}
-}
 
 func (p *Instance) took() (took int64) {
 	for _, f := range p.feeds {
@@ -174,12 +152,6 @@ func (p *Instance) lastWork() time.Time {
 func (p *Instance) done() bool { return p.returned.Load() && !p.service.writing() }
 
 // The methods below are for the bubble's goroutines.
-
-func (p *Instance) signalFeeds() {
-	for _, f := range p.feeds {
-		f.wake()
-	}
-}
 
 func (p *Instance) announce() {
 	for _, w := range p.writers {
@@ -227,37 +199,23 @@ func (p *Instance) abandon() {
 // die ends the instance as the end of its process would. From here on its effects fail,
 // and its context is cancelled only so that its goroutines can go away.
 func (p *Instance) die(killed bool) {
-	var hooks []func(bool)
-	p.group.locked(func() {
-		if killed {
-			p.killed.Store(true)
-		}
-		p.dead.Store(true)
-		p.closeOver()
-		hooks, p.onEnd = p.onEnd, nil
-	})
+	if killed {
+		p.killed.Store(true)
+	}
+	p.dead.Store(true)
+	p.setOver()
 	p.announce()
 	p.halt(false)
-	for _, f := range hooks {
-		f(killed)
+	if network := p.group.Network(nil); network != nil {
+		network.End(p, killed)
 	}
 	p.stop()
 	p.group.Wake()
 }
 
-// closeOver needs the group's lock.
-func (p *Instance) closeOver() {
-	select {
-	case <-p.over:
-	default:
-		close(p.over)
-	}
-}
-
 // exit takes how the code ended: with err, or else with a fault. As in Flink, what code
 // does after it was killed is of no interest.
 func (p *Instance) exit(err error, fault *Fault) {
-	g, s := p.group, p.service
 	if p.killed.Load() {
 		p.returned.Store(true)
 		return
@@ -268,31 +226,43 @@ func (p *Instance) exit(err error, fault *Fault) {
 	if p.ctx.Err() != nil && only(err, cancelled) {
 		err = nil
 	}
-	again := false
-	g.locked(func() {
-		// A cancellation alone is what the test's own Stop does, so the same is asked of the
-		// code. Together with other trouble it may be right to give up.
-		stopped, excused := p.stopped.Load(), err != nil && p.excused.Load()
-		graceful := stopped && !excused && fault == nil && !g.harmed && !p.dependent.Load()
-		p.graceful.Store(graceful)
-		again = fault == nil && (excused || stopped && (!graceful || err == nil || only(err, quotesCancelled)))
-		again = p.relapse(!again && fault == nil && err != nil) || again
-		p.gone = !p.halted.Load()
-	})
-	switch {
-	case fault != nil:
+	p.gone.Store(!p.halted.Load())
+	again := fault == nil && p.judge(err)
+	text := "returns"
+	if fault != nil {
 		p.panicked.Store(true)
 		p.fail(*fault)
-	case !again && err != nil:
-		p.fail(Fault{err: err})
+		text = "panics"
+	} else if err != nil {
+		if text += " the error " + strconv.Quote(firstLine(err)); !again {
+			p.fail(Fault{err: err})
+		}
 	}
-	p.sayReturned(err, fault)
+	p.say(trace.Returned, text)
 	p.again.Store(again)
 	p.returned.Store(true)
-	g.locked(p.closeOver)
-	if again || !s.Stage {
+	if p.setOver(); again || !p.service.Stage {
 		p.die(false)
 	}
+}
+
+// judge follows a return with err, and reports whether that is Explore's doing, so that another
+// instance is to follow. A cancellation alone is what the test's own Stop does, so the same
+// is asked of the code. Together with other trouble it may be right to give up.
+func (p *Instance) judge(err error) (again bool) {
+	g, s := p.group, p.service
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	stopped, dependent := p.stopped.Load(), p.dependent.Load()
+	excused := err != nil && p.excused.Load() || stopped && (g.harmed || dependent)
+	if err != nil && !excused && dependent && g.slowed && s.relapses < maxRelapses {
+		s.relapses++
+		return true
+	}
+	s.relapses = 0
+	clean := !excused && (err == nil || stopped && only(err, quotesCancelled))
+	p.graceful.Store(clean && (stopped || !s.Stage))
+	return excused || stopped && clean
 }
 
 // only reports whether err is of a kind, with no other error joined to it, such as that of a last flush.

@@ -1,7 +1,9 @@
 package service
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"net"
 	"runtime"
 	"slices"
@@ -14,6 +16,25 @@ import (
 
 // This file has what package network needs of a group and its instances.
 
+// Network is a group's, which outlives the instances and owns their sockets.
+type Network interface {
+	// End follows an instance's death in the bubble, before its context is cancelled.
+	End(p *Instance, killed bool)
+	// Close is called in the bubble, after the user's cleanups.
+	Close()
+}
+
+// Network returns the group's. If there is none, build makes it, unless that is nil.
+func (g *Group) Network(build func() Network) Network {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.network == nil && build != nil {
+		g.network = build()
+		g.cleanups = slices.Insert(g.cleanups, 0, g.network.Close)
+	}
+	return g.network
+}
+
 // Watched reports whether effects are explored or traced, and so worth describing.
 func (p *Instance) Watched() bool { return p.group.watched && !p.service.Fake }
 
@@ -24,18 +45,6 @@ func (p *Instance) Depend() { p.dependent.Store(true) }
 // maxRelapses is how often in a row a service is started again after an error at second
 // hand. The waits in between add up to 17 minutes, and an error that lasts longer is its own.
 const maxRelapses = 10
-
-// relapse follows an instance's exit, and reports whether its error may be the echo of
-// Explore's trouble. It needs the group's lock.
-func (p *Instance) relapse(failed bool) bool {
-	s := p.service
-	if !failed || !p.dependent.Load() || !p.group.slowed || s.relapses == maxRelapses {
-		s.relapses = 0
-		return false
-	}
-	s.relapses++
-	return true
-}
 
 // backOff waits before a start that follows a relapse, as a supervisor does. The peer that
 // is down may need time to come back.
@@ -57,43 +66,39 @@ func (g *Group) lockedByClient(all virtual.Goroutines) (may bool) {
 	return may
 }
 
-type lockAdvice struct{ function, text string }
-
-// AdviseOnLock adds text to the report of a deadlock in a function whose name holds part.
-func (g *Group) AdviseOnLock(part, text string) { g.advice = append(g.advice, lockAdvice{part, text}) }
-
 func (g *Group) adviceOnLocks() (text string) {
+	if len(g.Advice) == 0 || g.bubble == nil {
+		return ""
+	}
 	waiting := g.bubble.Goroutines().Where(virtual.Goroutine.Locking)
-	for _, advice := range g.advice {
-		if slices.ContainsFunc(waiting, func(r virtual.Goroutine) bool { return r.Calls(advice.function) }) {
-			text += "\n" + advice.text
+	for _, function := range slices.Sorted(maps.Keys(g.Advice)) {
+		if slices.ContainsFunc(waiting, func(r virtual.Goroutine) bool { return r.Calls(function) }) {
+			text += "\n" + g.Advice[function]
 		}
 	}
 	return text
 }
 
 // Caller returns the instance that the calling goroutine belongs to, or nil.
-func (g *Group) Caller() (p *Instance) {
+func (g *Group) Caller() *Instance {
 	labels := border.Labels()
-	g.locked(func() {
-		if i := slices.IndexFunc(g.instances, func(p *Instance) bool { return p.labels == labels }); i >= 0 {
-			p = g.instances[i]
+	for _, p := range g.launched() {
+		if p.labels == labels {
+			return p
 		}
-	})
-	return p
-}
-
-// AtEnd has f called inside the bubble, if there is one, after the user's cleanups.
-func (g *Group) AtEnd(f func()) {
-	g.locked(func() { g.cleanups = append([]func(){f}, g.cleanups...) })
+	}
+	return nil
 }
 
 // Sync starts the pipeline, as a read does. It is for the test's goroutine.
 func (g *Group) Sync() { g.rt.Sync() }
 
-// Call is the step that calls f inside the bubble for the test, unless the bubble is over.
-// Explore makes no trouble meanwhile, since the test would not try again.
+// Call calls f in the bubble, since only there may it wake the bubble's goroutines. For the
+// test that is a step, in which Explore makes no trouble, since the test would not try again.
 func (g *Group) Call(f func() error) (err error) {
+	if timeline.InBubble() {
+		return f()
+	}
 	if g.bubble != nil && g.bubble.Stopped() {
 		return net.ErrClosed
 	}
@@ -111,20 +116,7 @@ func (g *Group) Call(f func() error) (err error) {
 	return err
 }
 
-// Background runs f on a new goroutine of the bubble.
-func (g *Group) Background(f func()) {
-	if timeline.InBubble() {
-		go f()
-	} else {
-		_ = g.Call(func() error { go f(); return nil }) // a failure has been reported
-	}
-}
-
 // Complain fails the step under way, or else the next. Any goroutine may call it.
 func (g *Group) Complain(err error) {
-	g.locked(func() {
-		if g.complaint == nil {
-			g.complaint = err
-		}
-	})
+	g.locked(func() { g.complaint = cmp.Or(g.complaint, err) })
 }

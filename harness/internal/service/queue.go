@@ -38,7 +38,7 @@ func (r Receipt) answer(kind, verb string, do func()) error {
 		return nil
 	}
 	record := f.at(r.number)
-	return f.p.Perform(Effect{Kind: kind, story: trace.Acked, Describe: func() string { return verb + brief(record) }}, func() error {
+	return f.p.Perform(&Effect{Kind: kind, story: trace.Acked, Describe: func() string { return verb + brief(record) }}, func() error {
 		do()
 		return nil
 	})

@@ -2,10 +2,8 @@ package service
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 	"runtime"
-	"sync/atomic"
 	"time"
 
 	"github.com/streamtest/streamtest/harness/internal/flow"
@@ -23,7 +21,7 @@ type search struct {
 	tidy   bool // the run is for a report, so its story is worth a change of timing
 	drawn  bool // it is a plain run, for a picture
 	// jostling is one in how many chances a goroutine takes to give way, or 0.
-	jostling atomic.Int64
+	jostling int64
 
 	holds    []*hold
 	instants []time.Time // the latest at which something happened
@@ -49,12 +47,12 @@ func (g *Group) joinSearch() {
 	g.memory = e.Host(func() any { return &memory{idle: map[string]bool{}} }).(*memory)
 	if !e.Bare() {
 		g.explorer, g.tidy = e, e.Tidy()
-		g.jostling.Store(g.Pick(schedule.Site{Node: -1, What: "jostle"}, func(r *rand.Rand) int64 { return 1 << r.IntN(3) }))
+		g.jostling = g.pick(schedule.Site{Node: -1, What: "jostle"}, func(r *rand.Rand) int64 { return 1 << r.IntN(3) })
 	}
 }
 
-// Pick asks Explore what happens at a site. It returns 0, as in a plain run, or what draw gave.
-func (g *Group) Pick(site schedule.Site, draw func(*rand.Rand) int64) int64 {
+// pick asks Explore what happens at a site. It returns 0, as in a plain run, or what draw gave.
+func (g *Group) pick(site schedule.Site, draw func(*rand.Rand) int64) int64 {
 	if g.explorer == nil || !g.explorer.Varies(site.Kind) {
 		return 0
 	}
@@ -69,12 +67,16 @@ func (g *Group) Pick(site schedule.Site, draw func(*rand.Rand) int64) int64 {
 	return choice
 }
 
+// exposed reports whether Explore may make trouble for the instance.
+func (p *Instance) exposed() bool {
+	return p.group.explorer != nil && !p.service.Fake && !p.Dead() && !p.returned.Load() && !p.spared.Load()
+}
+
 func (p *Instance) pick(kind schedule.Trouble, e *Effect, after bool, draw func(*rand.Rand) int64) int64 {
-	g := p.group
-	if g.explorer == nil || !g.explorer.Varies(kind) || p.service.Fake || p.Dead() || p.returned.Load() || p.spared.Load() {
+	if !p.exposed() {
 		return 0
 	}
-	return g.Pick(schedule.Site{Kind: kind, Node: p.service.Node.ID, What: e.Kind, After: after}, draw)
+	return p.group.pick(schedule.Site{Kind: kind, Node: p.service.Node.ID, What: e.Kind, After: after}, draw)
 }
 
 // departed reports whether the run differs from the test as it is written.
@@ -86,7 +88,7 @@ func (g *Group) departed() bool {
 
 // jostle may let other goroutines run first, since Go seldom does that by itself.
 func (g *Group) jostle() {
-	if odds := g.jostling.Load(); odds > 0 && rand.Int64N(odds+1) == 0 {
+	if g.jostling > 0 && rand.Int64N(g.jostling+1) == 0 {
 		runtime.Gosched()
 	}
 }
@@ -101,7 +103,7 @@ func (g *Group) Delivered(last bool) {
 	if last {
 		text = "the next step follows at once, in the same burst"
 	}
-	flip := !g.rt.Transcribes() && (last || g.rt.Races()) && g.Pick(site, one) != 0
+	flip := !g.rt.Transcribes() && (last || g.rt.Races()) && g.pick(site, one) != 0
 	if flip {
 		g.publishStory()
 		g.explorer.Tell(flow.Text(text), true)
@@ -131,53 +133,47 @@ func (g *Group) Advancing(d time.Duration) {
 	}
 }
 
-// mayInterrupt lets Explore cancel or kill the instance.
-func (p *Instance) mayInterrupt(e *Effect, after bool) {
-	p.mayKill(e, after)
-	p.mayStop(e, after)
+// mayInterrupt lets Explore kill or cancel the instance after an effect.
+func (p *Instance) mayInterrupt(e *Effect) {
+	p.mayStrike(schedule.Crash, e, true)
+	p.mayStrike(schedule.Restart, e, true)
 }
 
-func (p *Instance) mayKill(e *Effect, after bool) {
-	switch how := p.pick(schedule.Crash, e, after, p.drawStrike(after, atRest)); {
-	case how > tooLate:
-		p.strikeAfter(schedule.Crash, how)
-	case how != 0:
-		if how == atRest {
-			p.group.wait(&hold{rank: 1, over: p.over})
+// mayStrike lets Explore kill or cancel the instance at an effect, and returns how it did.
+func (p *Instance) mayStrike(kind schedule.Trouble, e *Effect, after bool) (how int64) {
+	kills := kind == schedule.Crash
+	how = p.pick(kind, e, after, func(r *rand.Rand) int64 {
+		switch {
+		case after && r.IntN(4) == 0:
+			return int64(p.group.drawTime(r, p.started, briefly))
+		case kills:
+			return 1 + r.Int64N(atRest)
 		}
-		p.strike(schedule.Crash, " "+when(after)+" it %s", e)
-	}
-}
-
-func (p *Instance) mayStop(e *Effect, after bool) (how int64) {
-	switch how = p.pick(schedule.Restart, e, after, p.drawStrike(after, tooLate)); {
+		return 1 + r.Int64N(tooLate)
+	})
+	switch {
+	case how == 0:
 	case how > tooLate:
-		p.strikeAfter(schedule.Restart, how)
+		p.strikeAfter(kind, how)
 	case how == tooLate && !after:
-		p.strike(schedule.Restart, " while it %s", e)
-	case how != 0:
-		if p.strike(schedule.Restart, " "+when(after)+" it %s", e); how == atRest {
-			p.group.wait(&hold{rank: 1, over: p.over})
-		}
+		p.strike(kind, " while it ", e)
+	case how != atRest:
+		p.strike(kind, when(after), e)
+	case kills:
+		p.group.wait(&hold{rank: 1, over: p.over})
+		p.strike(kind, when(after), e)
+	default:
+		p.strike(kind, when(after), e)
+		p.group.wait(&hold{rank: 1, over: p.over})
 	}
 	return how
 }
 
 func when(after bool) string {
 	if after {
-		return "after"
+		return " after it "
 	}
-	return "before"
-}
-
-// drawStrike picks one of the ways up to last or, after an effect, perhaps a time.
-func (p *Instance) drawStrike(after bool, last int64) func(*rand.Rand) int64 {
-	return func(r *rand.Rand) int64 {
-		if after && r.IntN(4) == 0 {
-			return int64(p.group.drawTime(r, p.started, briefly))
-		}
-		return 1 + r.Int64N(last)
-	}
+	return " before it "
 }
 
 func (p *Instance) strikeAfter(kind schedule.Trouble, d int64) {
@@ -188,7 +184,7 @@ func (p *Instance) strikeAfter(kind schedule.Trouble, d int64) {
 func (p *Instance) strike(kind schedule.Trouble, occasion string, e *Effect) {
 	g, allowed := p.group, false
 	g.locked(func() {
-		if allowed = !g.calm && !p.spared.Load() && !p.Dead() && !p.returned.Load() && (kind == schedule.Crash || !p.stopped.Load()); allowed {
+		if allowed = !g.calm && p.exposed() && (kind == schedule.Crash || !p.stopped.Load()); allowed {
 			p.stopped.Store(true)
 			g.owe(time.Now(), 0)
 		}
@@ -197,10 +193,10 @@ func (p *Instance) strike(kind schedule.Trouble, occasion string, e *Effect) {
 	case !allowed:
 	case kind == schedule.Crash:
 		p.again.Store(true)
-		p.tell(trace.Killed, true, "is killed"+occasion, e)
+		p.tell(event{kind: trace.Killed, moved: true, text: "is killed" + occasion, effect: e})
 		p.die(true)
 	default:
-		p.tell(trace.Stopped, true, "is cancelled"+occasion, e)
+		p.tell(event{kind: trace.Stopped, moved: true, text: "is cancelled" + occasion, effect: e})
 		p.stop()
 		time.AfterFunc(heedsWithin, p.closeIfDeaf)
 	}
@@ -215,50 +211,50 @@ func (p *Instance) closeIfDeaf() {
 	p.closeInputs()
 }
 
-// mayHold lets Explore hold the caller up, for a time or until the other goroutines rest.
-func (p *Instance) mayHold(e *Effect, after bool) (held, aborted bool) {
-	g := p.group
-	if g.explorer == nil {
-		return false, false
-	}
-	g.jostle()
-	h := g.pickHold(func(kind schedule.Trouble, draw func(*rand.Rand) int64) int64 { return p.pick(kind, e, after, draw) },
-		func(r *rand.Rand) time.Duration { return g.drawDelay(r, p.started, e.Deadline) })
+// mayHold lets Explore hold the caller up, for a time or until the other goroutines rest,
+// and reports whether it did.
+func (p *Instance) mayHold(e *Effect, after bool) bool {
+	h := p.pickHold(e, after, func(r *rand.Rand) time.Duration { return p.group.drawDelay(r, p.started, e.Deadline) })
 	if h == nil {
-		return false, false
+		return false
 	}
-	if h.over = p.over; !after {
-		h.abort = e.Abort
+	if e.Context != nil && !after {
+		h.abort = e.Context.Done()
 	}
-	if e.Excuses && h.time > 0 {
-		p.Excuse()
-	}
-	p.tell(trace.Held, true, h.String()+" "+when(after)+" it %s", e)
-	return true, g.wait(h)
+	p.tell(event{kind: trace.Held, moved: true, text: h.String() + when(after), effect: e})
+	p.group.wait(h)
+	return true
 }
 
 // Linger lets Explore hold up a goroutine of a member, until ctx ends at the latest.
-func (g *Group) Linger(ctx context.Context, n *flow.Node, kind string, describe func() string) {
-	deadline, _ := ctx.Deadline()
-	h := g.pickHold(func(trouble schedule.Trouble, draw func(*rand.Rand) int64) int64 {
-		return g.Pick(schedule.Site{Kind: trouble, Node: n.ID, What: kind}, draw)
-	}, func(r *rand.Rand) time.Duration { return g.drawDelay(r, time.Now(), deadline) })
-	if h != nil {
+func (g *Group) Linger(ctx context.Context, n *flow.Node, e *Effect) {
+	if h := g.pickHold(schedule.Site{Node: n.ID, What: e.Kind}, func(r *rand.Rand) time.Duration { return g.drawDelay(r, time.Now(), time.Time{}) }); h != nil {
 		h.abort = ctx.Done()
-		g.tell(&event{trace.Held, true, time.Now(), n, n.ID, 0, h.String() + " before it %s", &Effect{Describe: describe}})
+		g.tell(event{kind: trace.Held, moved: true, text: h.String() + when(false), effect: e, node: n})
 		g.wait(h)
 	}
 }
 
-// pickHold returns the hold that Explore wants, or nil.
-func (g *Group) pickHold(pick func(schedule.Trouble, func(*rand.Rand) int64) int64, draw func(*rand.Rand) time.Duration) *hold {
-	if d := pick(schedule.Delay, func(r *rand.Rand) int64 { return int64(draw(r)) }); d != 0 {
+// pickHold returns the hold that Explore wants at a site, or nil.
+func (g *Group) pickHold(site schedule.Site, draw func(*rand.Rand) time.Duration) *hold {
+	delay, timing := site, site
+	delay.Kind, timing.Kind = schedule.Delay, schedule.Timing
+	if d := g.pick(delay, func(r *rand.Rand) int64 { return int64(draw(r)) }); d != 0 {
 		return &hold{time: time.Duration(d)}
 	}
-	if rank := pick(schedule.Timing, func(r *rand.Rand) int64 { return 1 + r.Int64N(3) }); rank != 0 {
+	if rank := g.pick(timing, func(r *rand.Rand) int64 { return 1 + r.Int64N(3) }); rank != 0 {
 		return &hold{rank: rank}
 	}
 	return nil
+}
+
+func (p *Instance) pickHold(e *Effect, after bool, draw func(*rand.Rand) time.Duration) (h *hold) {
+	if p.group.jostle(); p.exposed() {
+		if h = p.group.pickHold(schedule.Site{Node: p.service.Node.ID, What: e.Kind, After: after}, draw); h != nil {
+			h.over = p.over
+		}
+	}
+	return h
 }
 
 // pace lets Explore put a gap before a delivery, or for a nil record before the end of
@@ -269,25 +265,20 @@ func (f *feed) pace(r Receipt, record any) bool {
 		return false
 	}
 	f.paced = r
-	g.jostle()
 	e := &Effect{Kind: "record " + f.name, Describe: func() string { return brief(record) }}
 	if record == nil {
 		e = &Effect{Kind: "end " + f.name, Describe: func() string { return "the end of its input" + f.origin() }}
 	}
-	h := g.pickHold(func(kind schedule.Trouble, draw func(*rand.Rand) int64) int64 { return p.pick(kind, e, false, draw) },
-		func(r *rand.Rand) time.Duration { return g.drawTime(r, p.started, time.Minute) })
+	h := p.pickHold(e, false, func(r *rand.Rand) time.Duration { return g.drawTime(r, p.started, time.Minute) })
 	if h == nil {
 		return false
 	}
-	text := "gets %s only once it has come to rest"
+	rest := " only once it has come to rest"
 	if h.time > 0 {
-		text = "gets %s " + h.time.String() + " late"
+		rest = " " + h.time.String() + " late"
 	}
-	p.tell(trace.Held, true, text, e)
-	h.over, h.input, h.gap = p.over, true, gap{in: f.Input, number: r.number}
-	if record == nil {
-		h.gap.number = math.MaxInt
-	}
+	p.tell(event{kind: trace.Held, moved: true, text: "gets ", effect: e, rest: rest})
+	h.input, h.gap = true, gap{in: f.Input, number: r.number}
 	g.wait(h)
 	return true
 }

@@ -192,7 +192,7 @@ func (g *Group) End() {
 	} else {
 		g.runUntil(min(heedsWithin, g.Grace), func() bool { return false })
 	}
-	instances(g.launched()).each((*Instance).abandon)
+	g.launched().each((*Instance).abandon)
 	left := g.bubble.Stop()
 	if g.checkAtEnd(); g.rt.T.Failed() {
 		return
@@ -211,17 +211,17 @@ func (g *Group) End() {
 func (g *Group) excused() (families []virtual.Family, checks bool) {
 	sampled := g.explorer == nil
 	for _, p := range g.launched() {
-		if p.graceful.Load() && !g.harmed {
-			sampled = g.rt.Watching()
+		if p.graceful.Load() && (!p.again.Load() || !g.harmed) {
+			sampled = sampled || p.again.Load() && g.rt.Watching()
 		} else if p.killed.Load() || p.again.Load() || p.panicked.Load() {
 			families = append(families, p.family)
 		}
 	}
-	return families, !g.panicked && (len(families)+len(g.ignored) == 0 || sampled)
+	return families, !g.panicked && (len(families)+len(g.Ignored) == 0 || sampled)
 }
 
 func (g *Group) refuseLeaks(excused []virtual.Family) {
-	leaked := g.bubble.Goroutines().Outside(excused).Where(func(r virtual.Goroutine) bool { return !slices.ContainsFunc(g.ignored, r.Calls) })
+	leaked := g.bubble.Goroutines().Outside(excused).Where(func(r virtual.Goroutine) bool { return !slices.ContainsFunc(g.Ignored, r.Calls) })
 	if len(leaked) > 0 {
 		g.rt.Spoil("%s leaked, outlasting the stages by %v of virtual time:%s\n"+
 			"end a stage's goroutines when its input closes or its context ends, and a fake's with bubble.Cleanup; bubble.IgnoreLeak excuses a library's",

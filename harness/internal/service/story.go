@@ -1,40 +1,40 @@
 package service
 
 import (
-	"fmt"
 	"runtime"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/harness/internal/trace"
 	"github.com/streamtest/streamtest/harness/internal/virtual"
 	"github.com/streamtest/streamtest/internal/millis"
 	"github.com/streamtest/streamtest/internal/show"
 )
 
-// event is a line of the story. Its text is made only if it is shown.
+// event is a line of the story, which reads text, then what the effect does, then rest.
+// It is put together only if it is shown.
 type event struct {
-	kind   trace.Kind
-	moved  bool
+	kind       trace.Kind
+	moved      bool // Explore has caused it
+	text, rest string
+	effect     *Effect // or nil
+
 	at     time.Time
-	node   interface{ Label() string }
-	id     int
-	number int     // the instance's, or 0
-	format string  // has a verb for the effect, if there is one
-	effect *Effect // or nil
+	node   *flow.Node
+	number int // the instance's, or 0
 }
 
-func (e *event) text() (text, line string) {
+func (e *event) words() (text, line string) {
 	if e.effect == nil {
-		return e.format, ""
+		return e.text, ""
 	}
-	return fmt.Sprintf(e.format, e.effect.Describe()), virtual.UsersLine(e.effect.callers)
+	return e.text + e.effect.Describe() + e.rest, virtual.UsersLine(e.effect.callers)
 }
 
 // String is the line as a report shows it.
 func (e *event) String() string {
-	text, line := e.text()
+	text, line := e.words()
 	if line != "" {
 		text += " (" + line + ")"
 	}
@@ -44,21 +44,22 @@ func (e *event) String() string {
 // When gives a report the line's time.
 func (e *event) When() string { return show.Time(e.at) }
 
-func escaped(err error) string {
+func firstLine(err error) string {
 	text, _, _ := strings.Cut(err.Error(), "\n")
-	return strings.ReplaceAll(text, "%", "%%")
+	return text
 }
 
-// tell adds to the story, from the bubble. moved says that Explore caused the event.
-func (p *Instance) tell(kind trace.Kind, moved bool, format string, effect *Effect) {
-	g, n := p.group, p.service.Node
-	if !g.watched || p.service.Fake && g.explorer != nil && effect == nil { // a fake's comings and goings say nothing
+// tell adds to the story, from the bubble.
+func (p *Instance) tell(e event) {
+	g := p.group
+	if !g.watched || p.service.Fake && g.explorer != nil && e.effect == nil { // a fake's comings and goings say nothing
 		return
 	}
-	for range p.turnsToWait(kind, effect) {
+	for range p.turnsToWait(e.kind, e.effect) {
 		runtime.Gosched()
 	}
-	g.tell(&event{kind, moved, time.Now(), n, n.ID, p.number, format, effect})
+	e.node, e.number = p.service.Node, p.number
+	g.tell(e)
 }
 
 // turnsToWait is how often to give way before telling of an event. What passes on a channel is
@@ -84,27 +85,15 @@ func (p *Instance) turnsToWait(kind trace.Kind, effect *Effect) int {
 	return 0
 }
 
-func (g *Group) tell(e *event) {
+func (g *Group) tell(e event) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.story = append(g.story, e)
-	g.learn(e)
+	e.at = time.Now()
+	g.story = append(g.story, &e)
+	g.learn(&e)
 }
 
-func (p *Instance) say(kind trace.Kind, text string) { p.tell(kind, false, text, nil) }
-
-func (p *Instance) sayReturned(err error, fault *Fault) {
-	switch {
-	case !p.group.watched:
-	case fault != nil:
-		p.say(trace.Returned, "panics")
-	case err != nil:
-		text, _, _ := strings.Cut(err.Error(), "\n")
-		p.say(trace.Returned, "returns the error "+strconv.Quote(text))
-	default:
-		p.say(trace.Returned, "returns")
-	}
-}
+func (p *Instance) say(kind trace.Kind, text string) { p.tell(event{kind: kind, text: text}) }
 
 // publishStory hands the new events to the search and the trace, on the test's goroutine.
 func (g *Group) publishStory() {
@@ -120,8 +109,8 @@ func (g *Group) publishStory() {
 			g.explorer.Tell(e, e.moved)
 		}
 		if run := g.rt.Trace; run.Drawn() {
-			text, line := e.text()
-			run.Add(trace.Event{Kind: e.kind, Node: e.id, Instance: e.number, Text: text, Key: line, At: millis.From(e.at), Moved: e.moved})
+			text, line := e.words()
+			run.Add(trace.Event{Kind: e.kind, Node: e.node.ID, Instance: e.number, Text: text, Key: line, At: millis.From(e.at), Moved: e.moved})
 		}
 	}
 }

@@ -79,15 +79,16 @@ func (w *writer) write(ctx context.Context, record any, certain bool) error {
 	switch {
 	case p.Dead():
 		w.tooLate(record, ctx.Err() == nil)
-		return p.refuse()
+		return p.Refuse()
 	case !p.group.watched && ctx.Err() == nil:
 		return w.accept(ctx, record, false)
 	}
 	return p.Perform(w.effect(ctx, record, certain), func() error { return w.accept(ctx, record, false) })
 }
 
-func (w *writer) effect(ctx context.Context, record any, certain bool) Effect {
-	return Effect{Kind: w.kind, story: trace.Wrote, ctx: ctx, certain: certain, Describe: func() string {
+func (w *writer) effect(ctx context.Context, record any, certain bool) *Effect {
+	deadline, _ := ctx.Deadline()
+	return &Effect{Kind: w.kind, Context: ctx, Deadline: deadline, story: trace.Wrote, certain: certain, Describe: func() string {
 		if w.service.Stage {
 			return "writes " + brief(record)
 		}
@@ -144,7 +145,7 @@ func (w *writer) drainUntil(changed <-chan struct{}, receive Receiver) bool {
 			return open
 		case dead:
 			w.tooLate(record, true)
-			_ = w.p.refuse()
+			_ = w.p.Refuse()
 		default:
 			w.received(record)
 		}
@@ -164,8 +165,8 @@ func (w *writer) received(record any) {
 	if w.check(record, err); err == nil && p.group.watched {
 		e := w.effect(context.Background(), record, true)
 		e.received = true
-		p.tell(trace.Wrote, false, "%s", &e)
-		p.after(&e)
+		p.tell(event{kind: trace.Wrote, effect: e})
+		p.after(e)
 	}
 }
 

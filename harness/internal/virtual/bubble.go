@@ -24,6 +24,14 @@ var (
 	Last  = time.Date(2262, 1, 1, 0, 0, 0, 0, time.UTC)
 )
 
+// Reaches returns an error unless a bubble's time can be t.
+func Reaches(t time.Time) error {
+	if t.Before(First) || !t.Before(Last) {
+		return fmt.Errorf("a bubble's time runs from the year 2000 to 2261, so the clock cannot be at %s; keep ClockStart and Advance within those years", t.UTC().Format(time.RFC3339))
+	}
+	return nil
+}
+
 // Bubble is a running bubble. One goroutine outside it calls Do, Run and Stop.
 type Bubble struct {
 	// AtRest, if set, is called inside whenever every goroutine is durably blocked.

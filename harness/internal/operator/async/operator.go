@@ -68,7 +68,7 @@ func Add(n *flow.Node, from *flow.Stream, to reflect.Type, capacity int, call Ca
 	n.Check(o.group.Unfit())
 	n.Origins, n.Live, n.Close = o.origins, o.Pending, o.close
 	if n.Add(o); n.Problem == nil {
-		o.group.Join(o)
+		o.group.Members = append(o.group.Members, o)
 	}
 	return o.out.Stream()
 }

@@ -59,7 +59,7 @@ func (o *operator) start(entries []*entry) {
 		for i, e := range entries {
 			o.group.Go(func() {
 				// The timeout starts after this, so that Explore never causes one.
-				o.group.Linger(f.ctx, o.node, "request", func() string { return "makes the request for " + e.brief() })
+				o.group.Linger(f.ctx, o.node, &service.Effect{Kind: "request", Describe: func() string { return "makes the request for " + e.brief() }})
 				o.request(f, e, records[i])
 			}, func(fault *service.Fault) {
 				if fault != nil {
