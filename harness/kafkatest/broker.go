@@ -140,15 +140,8 @@ func (b *Broker) partitions(topic string) (int, error) {
 	if !topicName.MatchString(topic) {
 		return 0, fmt.Errorf("topic %q: Kafka allows up to 249 ASCII letters, digits, dots, hyphens and underscores", topic)
 	}
-	request := kmsg.NewPtrMetadataRequest()
-	request.Version, request.AllowAutoTopicCreation = 8, true
-	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &topic}}
-	response, err := call[*kmsg.MetadataResponse](b.admin, request)
-	if err != nil {
-		return 0, err
-	}
-	if err := kerr.ErrorForCode(response.Topics[0].ErrorCode); err != nil {
+	if err := b.cluster.CreateTopic(topic, 0, nil); err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
 		return 0, fmt.Errorf("topic %q: %w", topic, err)
 	}
-	return len(response.Topics[0].Partitions), nil
+	return len(b.cluster.PartitionInfos(topic)), nil
 }

@@ -61,15 +61,8 @@ type search struct {
 // Explore fails t if body fails under any schedule that it tries.
 func Explore(t step.TB, config Config, body func(step.TB)) {
 	t.Helper()
-	s := &search{Config: config, t: t, body: body}
-	for _, c := range []byte(t.Name()) {
-		s.nameSum = mix(s.nameSum, uint32(c))
-	}
-	err := s.readEnvironment()
-	if err == nil {
-		err = s.explore()
-	}
-	if err != nil {
+	s := &search{Config: config, t: t, body: body, nameSum: mixText(0, t.Name())}
+	if err := s.explore(); err != nil {
 		t.Fatalf("harness: Explore: %v", err)
 	}
 }
@@ -93,6 +86,9 @@ func (s *search) readEnvironment() (err error) {
 
 func (s *search) explore() error {
 	s.t.Helper()
+	if err := s.readEnvironment(); err != nil {
+		return err
+	}
 	if token := os.Getenv("STREAMTEST_SCHEDULE"); token != "" {
 		if done, err := s.replay(token); done {
 			return err
@@ -120,18 +116,13 @@ func (s *search) complete() bool { return !s.hosts && s.tried.complete() }
 // and a quarter each for moves of any length and for seeded schedules. None repeats an
 // earlier one, so they come to all orders if the budget allows.
 func (s *search) next() *run {
-	if s.mapped == nil {
+	if s.mapped == nil || s.hosts && s.runs%bareEvery == 0 {
 		r := s.newRun(listed(nil), fixed(nil))
-		r.bare, r.mapping = s.first == nil, true
+		r.bare, r.mapping = s.runs%bareEvery == 0, s.mapped == nil
 		return r
 	}
 	if !s.hosts {
 		return s.newRun(&novel{s.nextPolicy(), s.tried.root}, fixed(nil))
-	}
-	if s.runs%bareEvery == 0 {
-		r := s.newRun(listed(nil), fixed(nil))
-		r.bare = true
-		return r
 	}
 	var p policy = listed(nil)
 	if s.rng.IntN(2) == 0 {

@@ -62,18 +62,9 @@ func (p *repeater) rate(r recipe) (failed, runs int) {
 func (p *repeater) shrink(best recipe, tries int) recipe {
 	p.t.Helper()
 	p.begin()
-	best.strikes = shrinkStrikes(best.strikes, func(strikes fixed) (fixed, bool) {
-		if r := p.until(recipe{best.choices, strikes, best.bare}, tries, false); r != nil {
-			return r.strikes, true
-		}
-		return nil, false
-	})
-	best.choices = shrink(best.choices, func(choices listed) (listed, bool) {
-		if r := p.until(recipe{choices, best.strikes, best.bare}, tries, false); r != nil {
-			return r.recipe().choices, true
-		}
-		return nil, false
-	})
+	try := func(r recipe) *run { return p.until(r, tries, false) }
+	best.strikes = shrinkStrikes(best, try)
+	best.choices = shrinkChoices(best, try)
 	return best
 }
 
@@ -95,9 +86,9 @@ func (s *search) explain(failed *run) error {
 	}
 	if recipe.bare {
 		// A bare run has no story, so see whether one with a story fails too.
-		if p.begin(); p.until(recipe.told(), sample, false) != nil {
-			recipe = recipe.told()
-		}
+		p.begin()
+		recipe.bare = false
+		recipe.bare = p.until(recipe, sample, false) == nil
 	}
 	fails, runs := p.rate(recipe)
 	if fails == 0 {
@@ -114,8 +105,6 @@ func (s *search) explain(failed *run) error {
 	}
 	return s.report(failed, "the shortest schedule found", fmt.Sprintf("it failed in %d of %s; ", fails, show.Count(runs, "run")))
 }
-
-func (r recipe) told() recipe { return recipe{r.choices, r.strikes, false} }
 
 func (s *search) report(r *run, title, rate string) error {
 	story := r.story(title)

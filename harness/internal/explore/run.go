@@ -2,7 +2,6 @@ package explore
 
 import (
 	"fmt"
-	"hash/fnv"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -115,6 +114,13 @@ func (r *run) decide(p point) int {
 
 func mix(hash, v uint32) uint32 { return (hash^v)*16777619 + 1 }
 
+func mixText(hash uint32, text string) uint32 {
+	for _, c := range []byte(text) {
+		hash = mix(hash, uint32(c))
+	}
+	return hash
+}
+
 // Order implements schedule.Chooser.
 func (r *run) Order(ready []*schedule.Lane) int {
 	choice := r.decide(point{kind: order, width: len(ready), lanes: ready})
@@ -180,9 +186,7 @@ func (r *run) Tell(step fmt.Stringer, moved bool) { r.history = append(r.history
 func (r *run) Scripted(step schedule.Step) {
 	r.steps++
 	if r.watching && len(r.decisions) == 0 && !r.search.hosts {
-		h := fnv.New32a()
-		h.Write([]byte(step.String()))
-		r.script = mix(r.script, h.Sum32())
+		r.script = mixText(r.script, step.String())
 	}
 }
 

@@ -3,14 +3,15 @@ package explore
 import "slices"
 
 // shrinkStrikes looks for a failing run with fewer strikes: without half of them, then
-// without a quarter, and so on. try is as for shrink.
-func shrinkStrikes(best fixed, try func(fixed) (fixed, bool)) fixed {
+// without a quarter, and so on. try returns a run of a recipe that fails, or nil.
+func shrinkStrikes(r recipe, try func(recipe) *run) fixed {
+	best := r.strikes
 	for improved := true; improved; {
 		improved = false
 		for size := len(best); size > 0; size /= 2 {
 			for to := len(best); to > 0; to = min(to-size, len(best)) {
-				if made, failed := try(slices.Concat(best[:max(to-size, 0)], best[to:])); failed && len(made) < len(best) {
-					best, improved = made, true
+				if failed := try(recipe{r.choices, slices.Concat(best[:max(to-size, 0)], best[to:]), r.bare}); failed != nil && len(failed.strikes) < len(best) {
+					best, improved = failed.strikes, true
 				}
 			}
 		}
@@ -21,19 +22,19 @@ func shrinkStrikes(best fixed, try func(fixed) (fixed, bool)) fixed {
 // maxShrinks bounds the runs spent on one failure.
 const maxShrinks = 500
 
-// shrink looks for a failing schedule that departs less from the script. try
-// runs one, and returns the choices that it really made and whether it failed.
-func shrink(best listed, try func(listed) (listed, bool)) listed {
-	tries := 0
+// shrinkChoices looks for a failing run whose decisions depart less from the script.
+func shrinkChoices(r recipe, try func(recipe) *run) listed {
+	best, tries := r.choices, 0
 	attempt := func(candidate listed) bool {
 		if tries++; tries > maxShrinks {
 			return false
 		}
-		made, failed := try(candidate)
-		if failed = failed && slices.Compare(cost(made), cost(best)) < 0; failed {
-			best = made
+		failed := try(recipe{candidate, r.strikes, r.bare})
+		if failed == nil || slices.Compare(cost(failed.recipe().choices), cost(best)) >= 0 {
+			return false
 		}
-		return failed
+		best = failed.recipe().choices
+		return true
 	}
 	for improved := true; improved; {
 		improved = false

@@ -50,10 +50,7 @@ func (s *sites) find(site schedule.Site) *place {
 	if p := s.all[site]; p != nil {
 		return p
 	}
-	id := mix(uint32(site.Kind), uint32(site.Node))
-	for _, c := range []byte(site.What) {
-		id = mix(id, uint32(c))
-	}
+	id := mixText(mix(uint32(site.Kind), uint32(site.Node)), site.What)
 	if site.After {
 		id = mix(id, 1)
 	}
@@ -67,12 +64,8 @@ func (s *sites) find(site schedule.Site) *place {
 
 // count notes how often a run has come to each site.
 func (s *sites) count(visits map[siteID]int32) {
-	for _, places := range s.byKind {
-		for _, p := range places {
-			if n := visits[p.id]; n > 0 {
-				p.visits = n
-			}
-		}
+	for id, n := range visits {
+		s.byID[id].visits = n
 	}
 }
 

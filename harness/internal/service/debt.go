@@ -35,6 +35,11 @@ type debt struct {
 	strainedTo time.Time // as troubledTo, but without the gaps
 }
 
+func (g *Group) owed() (d debt) {
+	g.locked(func() { d = g.debt })
+	return d
+}
+
 // owe notes trouble that lasts until a time. It needs the group's lock.
 func (g *Group) owe(until time.Time, atLeast time.Duration) {
 	if g.extend(until, atLeast); until.After(g.strainedTo) {
@@ -43,7 +48,7 @@ func (g *Group) owe(until time.Time, atLeast time.Duration) {
 }
 
 func (g *Group) extend(until time.Time, atLeast time.Duration) {
-	g.owing, g.slowed, g.atLeast = true, true, max(g.atLeast, atLeast)
+	g.owing, g.atLeast = true, max(g.atLeast, atLeast)
 	if until.After(g.troubledTo) {
 		g.troubledTo = until
 	}
@@ -51,7 +56,8 @@ func (g *Group) extend(until time.Time, atLeast time.Duration) {
 
 // faulted follows a fault that Explore has made, on the goroutine that gets it.
 func (p *Instance) faulted() {
-	g, id := p.group, virtual.OwnID()
+	g := p.group
+	id, _ := virtual.Own()
 	p.excused.Store(true)
 	g.locked(func() {
 		g.backing = append(g.backing, id)
@@ -155,20 +161,18 @@ func (g *Group) awaitCancelled() {
 
 // Troubled is when the last trouble that Explore made was over, with the time that code
 // may take to recover from it. It is zero if there has been none.
-func (g *Group) Troubled() (until time.Time) {
-	g.locked(func() {
-		if g.slowed {
-			until = later(g.troubledTo, g.atLeast)
-		}
-	})
-	return until
+func (g *Group) Troubled() time.Time {
+	d := g.owed()
+	return later(d.troubledTo, d.atLeast)
 }
+
+// slowed reports whether Explore has changed the time of anything.
+func (d *debt) slowed() bool { return !d.troubledTo.IsZero() }
 
 // Excused implements flow.Guest. After trouble the code may have a backlog, or have to begin
 // again. A gap is no excuse for the records that came before it on the same input.
 func (g *Group) Excused(record any) time.Time {
-	var d debt
-	g.locked(func() { d = g.debt })
+	d := g.owed()
 	until := d.strainedTo
 	for _, gap := range d.gaps {
 		if gap.until.After(until) && !gap.in.hasOnlyBefore(record, gap.number) {

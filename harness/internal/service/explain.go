@@ -57,15 +57,15 @@ func (o *Output) explain(r *why.Report, running bool) (held bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.lost != nil {
-		r.Section("had %s when it wrote %s to its %s, so that is lost", o.service.Ends, brief(o.lost), o.label())
+		r.Section("had %s when it wrote %s to its %s, so that is lost", o.service.Ends, brief(o.lost), o.label)
 		r.Line("have it wait for its goroutines")
 	}
 	switch {
-	case running && o.paused:
-		r.Section("has its %s paused", o.label())
+	case running && o.paused.Load():
+		r.Section("has its %s paused", o.label)
 		r.Line("call Resume")
 	case running && o.delay > 0 && (o.lingering.Load() > 0 || o.service.current.muted.Load()):
-		r.Section("has a slow %s, where each write takes %v", o.label(), o.delay)
+		r.Section("has a slow %s, where each write takes %v", o.label, o.delay)
 		r.Line("call Advance")
 	default:
 		return false

@@ -86,10 +86,10 @@ func (f *feed) look() (r Receipt, records []any, copies, closing bool) {
 		for from < to && f.acked[from] {
 			from++
 		}
-		if n := slices.Index(f.acked[from:min(to, from+256)], true); n >= 0 {
-			to = from + n
+		// The limit keeps each look short.
+		for to = from; to < min(len(f.log), from+256) && !f.acked[to]; {
+			to++
 		}
-		to = min(to, from+256)
 	}
 	return Receipt{feed: f, number: f.first + from}, f.log[from:to], f.keeps, f.closing.Load() && (f.unacked == 0 || f.expired.Load())
 }
@@ -108,9 +108,7 @@ func (f *feed) offer(r Receipt, records []any, copies bool) {
 		}
 		if g.explorer != nil && f.pace(r, record) || !f.send(given, r) {
 			if r.attempt > 0 {
-				f.mu.Lock()
-				f.again = slices.Insert(f.again, 0, r)
-				f.mu.Unlock()
+				f.locked(func() { f.again = slices.Insert(f.again, 0, r) })
 			}
 			return
 		}

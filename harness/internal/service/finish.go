@@ -148,7 +148,7 @@ func (g *Group) awaitFakes() {
 }
 
 func (s *Service) pausedOutput() *Output {
-	if i := slices.IndexFunc(s.outputs, (*Output).isPaused); i >= 0 {
+	if i := slices.IndexFunc(s.outputs, func(o *Output) bool { return o.paused.Load() }); i >= 0 {
 		return s.outputs[i]
 	}
 	return nil
@@ -160,7 +160,7 @@ func (s *Service) refuseUnheeded() {
 
 func (s *Service) refusePaused() {
 	if o := s.pausedOutput(); o != nil {
-		s.spoil("its %s is paused, so it cannot end; call Resume before Finish, or end the test with Cancel", o.label())
+		s.spoil("its %s is paused, so it cannot end; call Resume before Finish, or end the test with Cancel", o.label)
 	}
 }
 

@@ -53,14 +53,15 @@ type Group struct {
 	fed       bool // an input has something that the bubble has not heard of
 	visited   bool // the user may have left fakes that outlive the services
 	finishing bool
-	cancelled bool // by the test, while it ran
-	stopping  bool // nothing more may fire
+	cancelled bool  // by the test, while it ran
+	stopping  bool  // nothing more may fire
+	ahead     int64 // while stopping, the time of the first output that the clock has yet to reach
 	ended     bool
 	panicked  bool // a function given to Do has, which would have ended a program
 
-	// mu guards what the two sides share, here and in each Instance. They take turns, but
+	// The lock guards what the two sides share. They take turns, but
 	// the goroutines in the bubble run at once, and go on running after a hang.
-	mu        sync.Mutex
+	guard
 	instances []*Instance // all that have been launched
 	cleanups  []func()
 	failures  []failure
@@ -123,7 +124,10 @@ func (g *Group) Inside(f func()) {
 // Wake stops the clock at the present instant. It is for the bubble's goroutines.
 func (g *Group) Wake() { g.bubble.Wake() }
 
-func (g *Group) locked(f func()) {
+// guard is the lock of the fields that follow it.
+type guard struct{ mu sync.Mutex }
+
+func (g *guard) locked(f func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	f()
@@ -141,8 +145,7 @@ func (g *Group) Work() (work int64) {
 	for _, p := range g.launched() {
 		work += p.took() + p.acks.Load()
 		for _, w := range p.writers {
-			_, useful := w.counts()
-			work += useful
+			w.locked(func() { work += w.useful })
 		}
 	}
 	return work

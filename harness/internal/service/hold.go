@@ -158,7 +158,7 @@ func (g *Group) unlock(all virtual.Goroutines) (freed bool, err error) {
 func (g *Group) mayHoldForTime(r virtual.Goroutine) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return r.Users() && (r.Sleeps() || r.Receives() && slices.Contains(g.backing, r.ID())) && !g.memory.idle[r.Place()]
+	return r.Users() && (r.Sleeps() || r.Receives() && slices.Contains(g.backing, r.ID)) && !g.memory.idle[r.Place()]
 }
 
 // lookAtRest notes where goroutines wait for work, early in the search's first run.

@@ -3,7 +3,6 @@ package service
 import (
 	"errors"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,7 +36,7 @@ type Input struct {
 	timed   bool        // a record has come with an event time of its own
 	closing atomic.Bool // no more will come
 
-	mu      sync.Mutex
+	guard
 	log     []any // never changed in place, so a feed can read a part of it without the lock
 	first   int   // the number of log[0] among all records
 	keeps   bool  // a record may be offered again, so each taker gets a copy
@@ -195,13 +194,6 @@ func (in *Input) forget(number int) {
 	}
 }
 
-// waiting returns the records that the latest instance has yet to take for the first time.
-func (in *Input) waiting() []any {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	return in.from(in.position())
-}
-
 // from returns the records from a number on, but not those that are acked. It needs the lock.
 func (in *Input) from(number int) (records []any) {
 	for i := number - in.first; i < len(in.log); i++ {
@@ -215,8 +207,8 @@ func (in *Input) from(number int) (records []any) {
 // waiting counts the records that the service has not taken, and describes the first.
 func (s *Service) waiting() (count int, first string) {
 	for _, in := range s.inputs {
-		records := in.waiting()
-		if count == 0 && len(records) > 0 {
+		var records []any
+		if in.locked(func() { records = in.from(in.position()) }); count == 0 && len(records) > 0 {
 			first = brief(records[0])
 		}
 		count += len(records)

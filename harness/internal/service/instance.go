@@ -124,16 +124,14 @@ func (p *Instance) took() (took int64) {
 // inputs, the code may be working off a queue of its own; any further ones may be a
 // heartbeat without end.
 func (p *Instance) tally() {
-	took, gave := p.took(), int64(0)
-	for _, w := range p.writers {
-		all, _ := w.counts()
-		gave += all
-	}
-	records := took
+	var took, gave, retook int64
 	for _, f := range p.feeds {
-		records -= f.retook.Load()
+		took, retook = took+f.took(), retook+f.retook.Load()
 	}
-	if gave > p.seenGave && p.seenGave < records {
+	for _, w := range p.writers {
+		w.locked(func() { gave += w.gave })
+	}
+	if gave > p.seenGave && p.seenGave < took-retook {
 		p.workedAt.Store(p.group.bubble.Now().UnixNano())
 	}
 	p.service.Node.Took += int(took - p.seenTook)
@@ -255,7 +253,7 @@ func (p *Instance) judge(err error) (again bool) {
 	defer g.mu.Unlock()
 	stopped, dependent := p.stopped.Load(), p.dependent.Load()
 	excused := err != nil && p.excused.Load() || stopped && (g.harmed || dependent)
-	if err != nil && !excused && dependent && g.slowed && s.relapses < maxRelapses {
+	if err != nil && !excused && dependent && g.slowed() && s.relapses < maxRelapses {
 		s.relapses++
 		return true
 	}

@@ -61,7 +61,7 @@ func (p *Instance) backOff() {
 func (g *Group) lockedByClient(all virtual.Goroutines) (may bool) {
 	g.locked(func() {
 		may = slices.ContainsFunc(g.instances, func(p *Instance) bool { return p.dependent.Load() }) &&
-			slices.ContainsFunc(all, func(r virtual.Goroutine) bool { return r.InLibrary() && (g.slowed || r.Locking()) })
+			slices.ContainsFunc(all, func(r virtual.Goroutine) bool { return r.InLibrary() && (g.slowed() || r.Locking()) })
 	})
 	return may
 }

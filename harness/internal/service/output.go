@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -44,19 +43,20 @@ type Output struct {
 	service *Service
 	index   int
 	name    string // "" for a stage's
+	label   string // how messages name it
 	kind    string // of the effect of a write
 	flat    bool
 	emit    flow.Emit
 	spare   []stamped
 
+	paused    atomic.Bool
 	lingering atomic.Int64 // slow writes under way
 
-	mu      sync.Mutex
+	guard
 	ready   []stamped
 	sent    []sent
 	lost    any           // the first record that was written after its instance had returned
 	changed chan struct{} // closed when a writer that waits has something new to look at
-	paused  bool
 	delay   time.Duration
 	freeAt  time.Time // when the slow writes under way are done
 	writes  int
@@ -65,10 +65,11 @@ type Output struct {
 
 // AddOutput gives the service an output for records of type t.
 func (s *Service) AddOutput(name string, t reflect.Type) *Output {
-	o := &Output{service: s, index: len(s.outputs), name: name, kind: "write " + name, flat: s.Node.Runtime.Copier.Flat(t)}
+	o := &Output{service: s, index: len(s.outputs), name: name, label: "output", kind: "write " + name, flat: s.Node.Runtime.Copier.Flat(t)}
 	side := ""
 	if !s.Stage {
-		side = "output " + strconv.Quote(name)
+		o.label += " " + strconv.Quote(name)
+		side = o.label
 	}
 	var problem error
 	if slices.ContainsFunc(s.outputs, func(other *Output) bool { return other.name == name }) {
@@ -92,14 +93,6 @@ func OutputOf(stream *flow.Stream) *Output {
 	return nil
 }
 
-// label is how messages name the output.
-func (o *Output) label() string {
-	if o.service.Stage {
-		return "output"
-	}
-	return "output " + strconv.Quote(o.name)
-}
-
 func (o *Output) open(subtask *flow.Subtask) {
 	o.emit = o.Outlet.Emitter(subtask)
 	if o.service.Stage {
@@ -108,11 +101,7 @@ func (o *Output) open(subtask *flow.Subtask) {
 }
 
 // discard drops the records that have not been sent on.
-func (o *Output) discard() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.ready = nil
-}
+func (o *Output) discard() { o.locked(func() { o.ready = nil }) }
 
 // pass sends on the records that are ready, and reports whether there were any. It leaves
 // those that were written ahead of the clock, as happens in Cancel.
@@ -124,6 +113,7 @@ func (o *Output) pass() bool {
 	if g.stopping {
 		now := g.rt.Time().UnixNano()
 		if n := slices.IndexFunc(ready, func(r stamped) bool { return r.at > now }); n >= 0 {
+			g.ahead = min(g.ahead, ready[n].at)
 			ready, o.ready = ready[:n:n], ready[n:]
 		}
 	}
@@ -140,16 +130,6 @@ func (o *Output) pass() bool {
 	clear(ready)
 	o.spare = ready[:0]
 	return len(ready) > 0
-}
-
-// next is the time of the first record that pass has yet to send on.
-func (o *Output) next() (at time.Time, ok bool) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if len(o.ready) == 0 {
-		return time.Time{}, false
-	}
-	return time.Unix(0, o.ready[0].at), true
 }
 
 func (o *Output) checkUnchanged(records []sent) {
@@ -171,14 +151,8 @@ func (o *Output) checkAtEnd() {
 	o.checkUnchanged(records)
 	if len(missed) > 0 && !o.service.group.departed() {
 		o.service.spoil("FailWrite was to fail write %d of its %s, but there came only %s, so the test did not try that failure; pass a lower number, or send more",
-			missed[0], o.label(), show.Count(writes, "write"))
+			missed[0], o.label, show.Count(writes, "write"))
 	}
-}
-
-func (o *Output) isPaused() bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.paused
 }
 
 // announce is for the bubble's goroutines.
@@ -199,10 +173,7 @@ func (o *Output) set(verb string, problem error, change func()) error {
 			g.rt.Mistake("%w", problem)
 		}
 		g.locked(func() { g.harmed = true })
-		o.mu.Lock()
-		change()
-		o.mu.Unlock()
-		if g.usable() {
+		if o.locked(change); g.usable() {
 			g.Inside(o.announce)
 		}
 	})
@@ -210,7 +181,7 @@ func (o *Output) set(verb string, problem error, change func()) error {
 
 // Pause stops or resumes the taking of output.
 func (o *Output) Pause(verb string, paused bool) error {
-	return o.set(verb, nil, func() { o.paused = paused })
+	return o.set(verb, nil, func() { o.paused.Store(paused) })
 }
 
 // Slow has each write take d.

@@ -88,11 +88,7 @@ func (r Receipt) requeue() {
 func (in *Input) Unacked() (records []any) {
 	rt := in.service.group.rt
 	rt.Test().Helper()
-	rt.Inspect(func() {
-		in.mu.Lock()
-		defer in.mu.Unlock()
-		records = in.from(in.settled)
-	})
+	rt.Inspect(func() { in.locked(func() { records = in.from(in.settled) }) })
 	for i, record := range records {
 		records[i] = rt.Clone(record)
 	}
@@ -102,11 +98,7 @@ func (in *Input) Unacked() (records []any) {
 // expire closes the instance's queues that are waiting for acks, and reports whether there were any.
 func (p *Instance) expire() (found bool) {
 	for _, f := range p.feeds {
-		f.mu.Lock()
-		if f.unacked > 0 && !f.expired.Swap(true) {
-			found = true
-		}
-		f.mu.Unlock()
+		f.locked(func() { found = f.unacked > 0 && !f.expired.Swap(true) || found })
 	}
 	if found {
 		p.workedAt.Store(p.group.rt.Time().UnixNano())

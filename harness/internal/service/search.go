@@ -25,7 +25,6 @@ type search struct {
 
 	holds    []*hold
 	instants []time.Time // the latest at which something happened
-	slowed   bool        // Explore has changed the time of something
 	backing  []string    // the goroutines that were given a fault
 	debt
 }

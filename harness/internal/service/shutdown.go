@@ -1,6 +1,7 @@
 package service
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -90,28 +91,16 @@ func (g *Group) Cancel() {
 			p.halt(true)
 		}
 		if p.muted.Load() && p.service.Stage && p == p.service.current {
-			p.service.outputs[0].discard()
+			p.writers[0].discard()
 		}
 	})
-	g.catchUp()
-}
-
-// catchUp moves the clock through what the services have emitted ahead of it.
-func (g *Group) catchUp() {
+	// The clock moves through what they have emitted ahead of it.
 	for {
-		g.Settle()
-		var times []time.Time
-		for _, s := range g.services {
-			for _, o := range s.outputs {
-				if at, ok := o.next(); ok {
-					times = append(times, at)
-				}
-			}
-		}
-		if len(times) == 0 {
+		g.ahead = math.MaxInt64
+		if g.Settle(); g.ahead == math.MaxInt64 {
 			return
 		}
-		g.rt.MoveTo(g.offset(slices.MinFunc(times, time.Time.Compare)))
+		g.rt.MoveTo(g.offset(time.Unix(0, g.ahead)))
 	}
 }
 
@@ -152,9 +141,7 @@ func (g *Group) stopAll() {
 // adviseSettling is for a test that has failed on its own, before Explore could give back
 // the time that it took. Only a look at a fake can do that.
 func (g *Group) adviseSettling() {
-	owing := false
-	g.locked(func() { owing = g.owing })
-	if owing && !g.stopping && !g.finishing && g.rt.Phase != step.Failed && g.rt.T.Failed() {
+	if g.owed().owing && !g.stopping && !g.finishing && g.rt.Phase != step.Failed && g.rt.T.Failed() {
 		g.rt.T.Logf("harness: Explore had yet to give back the time that it took from the code; call h.Settle() before the test looks at a fake of its own")
 	}
 }
@@ -187,11 +174,11 @@ func (g *Group) End() {
 	g.stopAll()
 	failed := g.cleanUp()
 	excused, checks := g.excused()
-	if checks {
-		g.runUntil(g.Grace, func() bool { return false })
-	} else {
-		g.runUntil(min(heedsWithin, g.Grace), func() bool { return false })
+	grace := g.Grace
+	if !checks {
+		grace = min(grace, heedsWithin)
 	}
+	g.runUntil(grace, func() bool { return false })
 	g.launched().each((*Instance).abandon)
 	left := g.bubble.Stop()
 	if g.checkAtEnd(); g.rt.T.Failed() {

@@ -48,7 +48,7 @@ func (g *Group) learn(e *event) {
 		for _, before := range g.instants {
 			// A gap lets slower timers fire, but puts the instants at odd distances.
 			period := e.at.Sub(before)
-			if len(m.periods) < most && period < g.Grace/4 && (!g.slowed || period%time.Second == 0) && !slices.Contains(m.periods, period) {
+			if len(m.periods) < most && period < g.Grace/4 && (!g.slowed() || period%time.Second == 0) && !slices.Contains(m.periods, period) {
 				m.periods = append(m.periods, period)
 			}
 		}

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -122,33 +123,29 @@ func (o *Output) Drain(p *Instance, receive Receiver) {
 		}
 		if paused {
 			<-changed
-			continue
 		}
-		if !w.drainUntil(changed, receive) {
-			return
+		for !isClosed(changed) {
+			dead := p.Dead()
+			switch record, open := receive(changed); {
+			case !open:
+				return
+			case record == nil:
+			case dead:
+				w.tooLate(record, true)
+				_ = p.Refuse()
+			default:
+				w.received(record)
+			}
 		}
 	}
 }
 
-// drainUntil receives until changed is closed, and reports whether the channel is still open.
-func (w *writer) drainUntil(changed <-chan struct{}, receive Receiver) bool {
-	for {
-		select {
-		case <-changed:
-			return true
-		default:
-		}
-		dead := w.p.Dead()
-		record, open := receive(changed)
-		switch {
-		case !open || record == nil:
-			return open
-		case dead:
-			w.tooLate(record, true)
-			_ = w.p.Refuse()
-		default:
-			w.received(record)
-		}
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
 	}
 }
 
@@ -157,9 +154,7 @@ func (w *writer) received(record any) {
 	if !w.flat {
 		original := record
 		record = p.group.rt.Clone(original)
-		w.mu.Lock()
-		w.sent = append(w.sent, sent{original, record})
-		w.mu.Unlock()
+		w.locked(func() { w.sent = append(w.sent, sent{original, record}) })
 	}
 	err := w.accept(context.Background(), record, true)
 	if w.check(record, err); err == nil && p.group.watched {
@@ -182,7 +177,7 @@ func (w *writer) gate() (paused bool, changed <-chan struct{}) {
 	if w.changed == nil {
 		w.changed = make(chan struct{})
 	}
-	return w.paused && !w.p.muted.Load() && !w.p.ended.Load() && !w.p.Dead(), w.changed
+	return w.paused.Load() && !w.p.muted.Load() && !w.p.ended.Load() && !w.p.Dead(), w.changed
 }
 
 // tooLate notes a write by an instance that has exited. In a program it would never have
@@ -197,11 +192,7 @@ func (w *writer) tooLate(record any, meant bool) {
 			brief(record), show.Time(time.Now()), w.service.Ends))
 		p.group.Wake()
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.lost == nil {
-		w.lost = record
-	}
+	w.locked(func() { w.lost = cmp.Or(w.lost, record) })
 }
 
 // accept adds a record to the output. If it was received on a channel, it lands even if
@@ -268,12 +259,6 @@ func (w *writer) linger(ctx context.Context, received bool) error {
 			}
 		}
 	}
-}
-
-func (w *writer) counts() (gave, useful int64) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.gave, w.useful
 }
 
 // count counts a write, and reports whether it is within maxBurst. It needs the lock.

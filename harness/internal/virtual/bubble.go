@@ -85,7 +85,8 @@ func (b *Bubble) serve(at time.Time) {
 			b.replies <- fmt.Errorf("the bubble broke: %v; code inside it must not call package synctest", r)
 		}
 	}()
-	b.id, b.wake, b.alarm = ownBubble(), make(chan struct{}, 1), time.NewTimer(0)
+	_, b.id = Own()
+	b.wake, b.alarm = make(chan struct{}, 1), time.NewTimer(0)
 	time.Sleep(time.Until(at))
 	b.now = at
 	b.progress.Add(1)

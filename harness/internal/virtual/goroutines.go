@@ -18,10 +18,10 @@ import (
 
 // Goroutine is what a stack dump shows of one.
 type Goroutine struct {
-	// Text is its part of the dump.
-	Text string
+	// ID is its number, as Own gives it.
+	ID string
 
-	id      string
+	text    string // its part of the dump
 	state   string
 	durable bool
 	frames  []runtime.Frame // innermost first
@@ -33,16 +33,14 @@ type Goroutines []Goroutine
 
 var header = regexp.MustCompile(`^goroutine (\d+) [^\[]*\[([^,\]]+).*, synctest bubble (\d+)`)
 
-// OwnID returns the calling goroutine's number in stack dumps.
-func OwnID() string {
-	buf := make([]byte, 32)
-	return strings.Fields(string(buf[:runtime.Stack(buf, false)]))[1]
-}
-
-func ownBubble() string {
+// Own returns the numbers, in stack dumps, of the calling goroutine and of its bubble.
+func Own() (id, bubble string) {
 	buf := make([]byte, 128)
-	_, rest, _ := strings.Cut(string(buf[:runtime.Stack(buf, false)]), "synctest bubble ")
-	return rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]
+	m := header.FindStringSubmatch(string(buf[:runtime.Stack(buf, false)]))
+	if m == nil {
+		return "", ""
+	}
+	return m[1], m[3]
 }
 
 // dumpSize is how much room the last dump needed, since each try stops the world.
@@ -77,7 +75,7 @@ func parse(dump, bubble string) (all Goroutines) {
 		if m == nil || m[3] != bubble {
 			continue
 		}
-		g, lines := Goroutine{Text: text, id: m[1]}, strings.Split(text, "\n")
+		g, lines := Goroutine{ID: m[1], text: text}, strings.Split(text, "\n")
 		g.state, g.durable = strings.CutSuffix(strings.Replace(m[2], " (scan)", "", 1), " (durable)")
 		for i := 2; i < len(lines) && g.creator.Function == ""; i++ {
 			if !strings.HasPrefix(lines[i], "\t") {
@@ -111,9 +109,6 @@ func (g Goroutine) stuck() bool { return !g.durable && !g.busy() }
 
 // Locking reports whether it waits for a mutex.
 func (g Goroutine) Locking() bool { return strings.Contains(g.state, "Mutex") }
-
-// ID is its number, as OwnID gives it.
-func (g Goroutine) ID() string { return g.id }
 
 // Sleeps reports whether it is in time.Sleep.
 func (g Goroutine) Sleeps() bool { return g.state == "sleep" }
@@ -218,13 +213,6 @@ func (g Goroutine) String() string {
 // Where returns those for which keep is true.
 func (all Goroutines) Where(keep func(Goroutine) bool) Goroutines {
 	return slices.DeleteFunc(slices.Clone(all), func(g Goroutine) bool { return !keep(g) })
-}
-
-// Without returns those that are not among others, which may be an earlier list.
-func (all Goroutines) Without(others Goroutines) Goroutines {
-	return all.Where(func(g Goroutine) bool {
-		return !slices.ContainsFunc(others, func(other Goroutine) bool { return other.id == g.id })
-	})
 }
 
 // String starts each line with a line break. The goroutines that the harness

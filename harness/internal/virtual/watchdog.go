@@ -53,7 +53,7 @@ func (w *watchdog) Goroutines() Goroutines { return parse(dump(), w.id) }
 
 func (w *watchdog) stacks() (stacks []string) {
 	for _, g := range w.Goroutines() {
-		stacks = append(stacks, g.Text)
+		stacks = append(stacks, g.text)
 	}
 	return stacks
 }
@@ -160,7 +160,7 @@ func (w *watchdog) look(s *stall, waited time.Duration) (freed bool, err error) 
 		return false, nil
 	}
 	others := ""
-	if holders := all.Without(stuck).Where(Goroutine.Users); len(holders) > 0 {
+	if holders := all.Where(func(g Goroutine) bool { return g.Users() && !g.stuck() }); len(holders) > 0 {
 		others = "\nthe others are waiting too:" + holders.String()
 	}
 	return false, Deadlock{fmt.Errorf("the bubble hangs: it is deadlocked, or a mutex is held while time should pass, which virtual time cannot do while a goroutine waits like this:%s%s%s",
