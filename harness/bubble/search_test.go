@@ -221,3 +221,76 @@ func TestAStopMayGiveUpOnAWriteThatExploreHoldsOrCutsShort(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyFaultsMissAGenerousDeadline(t *testing.T) {
+	body := func(t harness.TB) {
+		w := newWorker(t, func(ctx context.Context, m message, write write) error {
+			ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+			defer cancel()
+			err := write(ctx, m.Value)
+			if errors.Is(err, context.DeadlineExceeded) {
+				err = nil // which loses the record
+			}
+			if err != nil {
+				return err
+			}
+			return m.Ack()
+		})
+		w.in.Send(1, 2, 3)
+		w.h.Finish()
+		expectAll(t, w.out.Values(), 1, 2, 3)
+	}
+	harness.Explore(t, body, harness.Delays(), harness.Budget(400))
+	contains(t, explored(body, harness.Delays(), harness.Faults(), harness.Budget(5000)).Failure(), "deadline exceeded")
+}
+
+func TestAReadFailsAServiceThatIgnoresExploresCancellation(t *testing.T) {
+	body := func(pause bool) func(harness.TB) {
+		return func(t harness.TB) {
+			w := newWorker(t, func(ctx context.Context, m message, write write) error {
+				if writeThenAck(context.WithoutCancel(ctx), m, write); ctx.Err() != nil && !pause {
+					select {}
+				}
+				return nil
+			})
+			if pause {
+				w.outlet.Pause()
+			}
+			w.in.Send(1)
+			w.h.Settle()
+			w.outlet.Resume()
+		}
+	}
+	contains(t, explored(body(false), harness.Restarts()).Failure(), "harness: Settle: ", "it has not returned, though its context was cancelled")
+	// What holds it up here is the test's own pause.
+	harness.Explore(t, body(true), harness.Restarts(), harness.Budget(100))
+}
+
+func TestExploreClosesTheInputOfCodeThatIgnoresItsContext(t *testing.T) {
+	harness.Explore(t, func(t harness.TB) {
+		h := harness.New(t)
+		s, source := bubble.NewService(h, "deaf"), harness.Source[int](h, "in")
+		in, out := bubble.In(s, source), bubble.Out[int](s, "out")
+		s.Run(func(ctx context.Context, p *bubble.Instance) error {
+			return delay[int](0)(ctx, in.Chan(p), out.Chan(p))
+		})
+		got := harness.Collect(out)
+		source.Send(1, 2)
+		expectAll(t, got.Values(), 1, 2)
+	}, harness.Restarts(), harness.Budget(100))
+}
+
+func TestAStopsLeakIsFoundBesideOneThatIsIgnored(t *testing.T) {
+	contains(t, explored(func(t harness.TB) {
+		h := harness.New(t)
+		bubble.IgnoreLeak(h, "bubble_test.poolWorker")
+		bubble.Stage(harness.Elements(h, 1, 2), func(ctx context.Context, in <-chan int, _ chan<- int) error {
+			go poolWorker()
+			if each(ctx, in, func(int) error { return nil }) != nil {
+				go func() { select {} }()
+			}
+			return nil
+		})
+		h.Finish()
+	}, harness.Restarts()).Failure(), "leaked", "is cancelled")
+}

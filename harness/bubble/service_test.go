@@ -404,3 +404,82 @@ func TestMistakesWithServices(t *testing.T) {
 		}), want)
 	}
 }
+
+func TestACrashExcusesNoLeakOfAnInstanceThatHadStopped(t *testing.T) {
+	contains(t, failure(t, func(t harness.TB) {
+		w := newWorker(t, func(_ context.Context, m message, _ write) error {
+			go poolWorker()
+			return m.Ack()
+		})
+		w.h.Checkpoint()
+		w.in.Send(1)
+		w.Stop()
+		w.Start()
+		w.h.Crash()
+		w.h.Finish()
+	}), "1 goroutine leaked", "poolWorker")
+}
+
+func TestStopAndStartAServiceThatHasReturned(t *testing.T) {
+	h, runs := harness.New(t), 0
+	s := bubble.NewService(h, "once")
+	bubble.In(s, harness.Source[int](h, "in"))
+	out := bubble.Out[int](s, "out")
+	s.Run(func(ctx context.Context, p *bubble.Instance) error { runs++; return out.Writer(p)(ctx, runs) })
+	got := harness.Collect(out)
+	s.Stop()
+	s.Start()
+	s.Start()
+	expect(t, got, "1@0s 2@0s 3@0s")
+}
+
+func TestASlowWriteEndsWithItsContext(t *testing.T) {
+	w := newWorker(t, func(ctx context.Context, m message, write write) error {
+		ctx, cancel := context.WithTimeout(ctx, time.Duration(m.Value)*time.Second)
+		defer cancel()
+		if err := write(ctx, m.Value); !errors.Is(err, context.DeadlineExceeded) {
+			return errors.Join(err, m.Ack())
+		}
+		return nil
+	})
+	w.outlet.Slow(2 * time.Second)
+	w.in.Send(1, 3)
+	w.h.Advance(time.Minute)
+	expect(t, w.out, "3@3s")
+	w.expectUnacked(t, 1)
+}
+
+func TestAStoryAndAnExplanationSayWhichInput(t *testing.T) {
+	report := explored(func(t harness.TB) {
+		h := harness.New(t)
+		s, right := bubble.NewService(h, "joiner"), harness.Source[int](h, "right")
+		bubble.Queue(s, harness.Source[int](h, "left"))
+		queue := bubble.Queue(s, right)
+		s.Run(func(ctx context.Context, p *bubble.Instance) error {
+			return each(ctx, queue.Chan(p), func(message) error { return nil })
+		})
+		right.Send(7)
+		t.Errorf("%s", h.Explain())
+	}).Failure()
+	contains(t, report, `takes 7 from "right"`, `has taken 1 message from "right" that it has not acked`)
+}
+
+func TestAQueueSkipsWhatWasAckedInALongBacklog(t *testing.T) {
+	const records = 1000
+	w := newWorker(t, func(ctx context.Context, m message, write write) error {
+		if m.Value%300 == 0 {
+			return writeThenAck(ctx, m, write)
+		}
+		return write(ctx, m.Value)
+	})
+	var all, unacked []int
+	for v := 1; v <= records; v++ {
+		if all = append(all, v); v%300 != 0 {
+			unacked = append(unacked, v)
+		}
+	}
+	w.in.Send(all...)
+	w.Kill()
+	w.Start()
+	expectValues(t, w.out, slices.Concat(all, unacked)...)
+}

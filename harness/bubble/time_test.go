@@ -203,3 +203,11 @@ func TestOperatorsAfterAStageRunOnTheTestsGoroutine(t *testing.T) {
 		t.Errorf("the test went on: %v; it failed with %q", reached, s.Failure())
 	}
 }
+
+func TestExplainSaysWhatMovesAStagesWatermark(t *testing.T) {
+	h := harness.New(t)
+	in := harness.Source[int](h, "in")
+	harness.Collect(sums(bubble.Stage(in, delay[int](0)), window.Tumbling(time.Second)))
+	in.Send(1)
+	contains(t, h.Explain(), "is at -1ms", "a stage's watermark follows the clock")
+}

@@ -77,9 +77,5 @@ func (s *Service) origins() []why.Origin {
 	if s.ended {
 		return nil
 	}
-	origin := why.Origin{Label: s.Node.Label(), Watermark: s.watermark, Silence: "has sent no watermark", Advice: "a stage's watermark follows the clock: call Advance, or Finish"}
-	if s.group.rt.Batch {
-		origin.Advice = "in batch mode a stage sends only the final watermark: call Finish"
-	}
-	return []why.Origin{origin}
+	return []why.Origin{{Label: s.Node.Label(), Watermark: s.watermark, Silence: "has sent no watermark", Advice: "a stage's watermark follows the clock: call Advance, or Finish"}}
 }
