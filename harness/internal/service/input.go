@@ -133,7 +133,10 @@ func (in *Input) add(record any, stamp flow.Stamp) {
 	}
 	record = in.channel.Keep(record)
 	in.mu.Lock()
-	if in.log = append(roomy(in.log), record); in.acks {
+	if len(in.log) == cap(in.log) {
+		in.log = slices.Grow(in.log, len(in.log)) // append would copy a long one five times over
+	}
+	if in.log = append(in.log, record); in.acks {
 		in.acked, in.unacked = append(in.acked, false), in.unacked+1
 	}
 	in.mu.Unlock()

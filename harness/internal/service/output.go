@@ -19,17 +19,10 @@ import (
 // maxSent is how many of the latest records sent on a channel are watched for changes.
 const maxSent = 1024
 
-type stamped struct {
-	record any
-	at     int64 // in nanoseconds since 1970
-}
-
-// roomy doubles a full slice. Append would grow a long one by a quarter, and so copy it five times over.
-func roomy[T any](s []T) []T {
-	if len(s) < cap(s) {
-		return s
-	}
-	return slices.Grow(s, max(len(s), 4))
+// batch is records that were written at one instant.
+type batch struct {
+	records []any
+	at      int64 // in nanoseconds since 1970
 }
 
 // sent is a record that came on a channel, with a copy from that moment.
@@ -47,13 +40,12 @@ type Output struct {
 	kind    string // of the effect of a write
 	flat    bool
 	emit    flow.Emit
-	spare   []stamped
 
 	paused    atomic.Bool
 	lingering atomic.Int64 // slow writes under way
 
 	guard
-	ready   []stamped
+	ready   []batch
 	sent    []sent
 	lost    any           // the first record that was written after its instance had returned
 	changed chan struct{} // closed when a writer that waits has something new to look at
@@ -100,6 +92,18 @@ func (o *Output) open(subtask *flow.Subtask) {
 	}
 }
 
+// add makes a record ready. A long batch is followed by another, which saves copying it. It needs the lock.
+func (o *Output) add(record any, at int64) {
+	const long = 512
+	if n := len(o.ready); n == 0 || o.ready[n-1].at != at {
+		o.ready = append(o.ready, batch{at: at})
+	} else if len(o.ready[n-1].records) == long {
+		o.ready = append(o.ready, batch{make([]any, 0, long), at})
+	}
+	last := &o.ready[len(o.ready)-1]
+	last.records = append(last.records, record)
+}
+
 // discard drops the records that have not been sent on.
 func (o *Output) discard() { o.locked(func() { o.ready = nil }) }
 
@@ -109,26 +113,23 @@ func (o *Output) pass() bool {
 	g := o.service.group
 	o.mu.Lock()
 	ready, old := o.ready, o.sent[:max(len(o.sent)-maxSent, 0)]
-	o.ready, o.spare, o.sent = o.spare, nil, o.sent[len(old):]
+	o.ready, o.sent = nil, o.sent[len(old):]
 	if g.stopping {
 		now := g.rt.Time().UnixNano()
-		if n := slices.IndexFunc(ready, func(r stamped) bool { return r.at > now }); n >= 0 {
+		if n := slices.IndexFunc(ready, func(b batch) bool { return b.at > now }); n >= 0 {
 			g.ahead = min(g.ahead, ready[n].at)
 			ready, o.ready = ready[:n:n], ready[n:]
 		}
 	}
 	o.mu.Unlock()
 	o.checkUnchanged(old)
-	var stamp flow.Stamp
-	for i, r := range ready {
-		if i == 0 || r.at != ready[i-1].at {
-			stamp = collect.Exact(time.Unix(0, r.at))
+	for _, b := range ready {
+		stamp := collect.Exact(time.Unix(0, b.at))
+		for _, record := range b.records {
+			o.Outlet.Gave++
+			o.emit(record, stamp)
 		}
-		o.Outlet.Gave++
-		o.emit(r.record, stamp)
 	}
-	clear(ready)
-	o.spare = ready[:0]
 	return len(ready) > 0
 }
 

@@ -228,7 +228,7 @@ func (w *writer) accept(ctx context.Context, record any, received bool) (err err
 		now = time.Now()
 	}
 	if err == nil && !p.muted.Load() {
-		w.ready = append(roomy(w.ready), stamped{record, now.UnixNano()})
+		w.add(record, now.UnixNano())
 	}
 	return err
 }
