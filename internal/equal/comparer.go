@@ -11,13 +11,16 @@ import (
 type Comparer struct {
 	// SameNaN makes NaN equal to NaN. It must be set before the first comparison.
 	SameNaN bool
+	// Hasty makes a likely hash go by a number's structure, and not by its printed form.
+	// That is quicker, but tells 1.5 from 1.50.
+	Hasty bool
 
 	root     *plan
 	options  underOptions // nil without any
 	metFuncs bool         // the present comparison has come to two functions
 	graph    graph
 	hasher
-	contents map[pointer]content // of the messages read so far
+	contents map[pointer][]byte // of the messages that were slow to read
 	scratch  []byte
 }
 

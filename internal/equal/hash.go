@@ -15,6 +15,7 @@ import (
 type hasher struct {
 	seed      maphash.Seed
 	metMethod bool
+	metNumber bool
 	classes   map[reflect.Type]*classes // of the types with a Cmp method met so far
 	attempt
 }
@@ -55,6 +56,9 @@ func (c *Comparer) hashWhole(p *plan, at pointer) (sure, likely uint64) {
 // values hashed so far, and their two hashes the same.
 func (c *Comparer) Transitive() bool { return !c.metMethod && c.options == nil }
 
+// MetNumbers reports whether Hasty makes a difference to any value hashed so far.
+func (c *Comparer) MetNumbers() bool { return c.metNumber }
+
 // Mix folds v into the hash h.
 func Mix(h, v uint64) uint64 {
 	hi, lo := bits.Mul64(h^v^0x9e3779b97f4a7c15, 0xd6e8feb86659fd93)
@@ -66,7 +70,8 @@ func MixTime(h uint64, t time.Time) uint64 {
 	return Mix(Mix(h, uint64(t.Unix())), uint64(t.Nanosecond()))
 }
 
-func (c *Comparer) mixString(h uint64, s string) uint64 { return Mix(h, maphash.String(c.seed, s)) }
+// MixString folds s into the hash h.
+func (c *Comparer) MixString(h uint64, s string) uint64 { return Mix(h, maphash.String(c.seed, s)) }
 
 // floatBits gives the zeros one bit pattern, and the NaNs another.
 func floatBits(f float64) uint64 {
@@ -86,7 +91,7 @@ func (c *Comparer) hash(h uint64, steps []step, base pointer, depth int) uint64 
 		case opBits:
 			h = Mix(h, bitsAt(p, s.size))
 		case opString:
-			h = c.mixString(h, *(*string)(p))
+			h = c.MixString(h, *(*string)(p))
 		case opFloat:
 			h = Mix(h, floatBits(floatAt(p, s.size)))
 		case opTime:
@@ -103,7 +108,7 @@ func (c *Comparer) hashComposite(h uint64, s *step, p pointer, depth int) uint64
 	case opMethod:
 		return c.hashByMethod(h, s, p, depth)
 	case opMessage:
-		return c.mixString(h, c.content(s.typ, p).fields)
+		return Mix(h, maphash.Bytes(c.seed, c.content(s.message, p)))
 	case opArray:
 		return c.hashElements(h, s.elem, p, s.typ.Len(), depth)
 	case opPointer, opSlice:
@@ -146,7 +151,7 @@ func (c *Comparer) affords(elem *plan, n int, depth *int) bool {
 
 func (c *Comparer) hashElements(h uint64, p *plan, base pointer, n, depth int) uint64 {
 	if p.dense() {
-		return c.mixString(h, bytesAt(base, p.size, n))
+		return c.MixString(h, bytesAt(base, p.size, n))
 	}
 	for i := range uintptr(n) {
 		h = c.hash(h, p.steps, offset(base, i*p.size), depth)
@@ -157,7 +162,7 @@ func (c *Comparer) hashElements(h uint64, p *plan, base pointer, n, depth int) u
 // hashKey hashes a map's key, which is compared with == whatever its methods.
 func (c *Comparer) hashKey(key reflect.Value) uint64 {
 	if key.Kind() == reflect.String {
-		return c.mixString(0, key.String())
+		return c.MixString(0, key.String())
 	}
 	if itself := key; !key.Equal(itself) {
 		return 0 // it holds a NaN, which Comparable hashes at random
@@ -169,10 +174,15 @@ func (c *Comparer) hashKey(key reflect.Value) uint64 {
 func (c *Comparer) hashByMethod(h uint64, s *step, p pointer, depth int) uint64 {
 	value := reflect.NewAt(s.typ, p)
 	switch v := value.Interface().(type) {
-	case *big.Int, *big.Rat, *net.IP: // equal values always print alike
-		return c.mixString(h, v.(fmt.Stringer).String())
+	case *big.Int:
+		for _, word := range v.Bits() {
+			h = Mix(h, uint64(word))
+		}
+		return Mix(h, uint64(v.Sign()))
+	case *big.Rat, *net.IP: // equal values always print alike
+		return c.MixString(h, v.(fmt.Stringer).String())
 	}
-	c.metMethod = true
+	c.metMethod, c.metNumber = true, c.metNumber || s.prints
 	structure := func() uint64 {
 		outer := c.attempt
 		c.attempt = attempt{fuel: fuel, guessing: true}
@@ -180,8 +190,8 @@ func (c *Comparer) hashByMethod(h uint64, s *step, p pointer, depth int) uint64 
 		c.attempt = outer
 		return whole
 	}
-	if s.prints {
-		c.guess += c.mixString(h, fmt.Sprint(value.Interface()))
+	if s.prints && !c.Hasty {
+		c.guess += c.MixString(h, printed(value.Interface().(fmt.Stringer)))
 	} else {
 		guess := Mix(h, structure())
 		c.guess += guess
@@ -190,4 +200,10 @@ func (c *Comparer) hashByMethod(h uint64, s *step, p pointer, depth int) uint64 
 		return Mix(h, c.classOf(s, value.Elem(), structure))
 	}
 	return Mix(h, 0)
+}
+
+// printed returns "" if String panics, as it may on a zero value.
+func printed(v fmt.Stringer) string {
+	defer func() { _ = recover() }()
+	return v.String()
 }

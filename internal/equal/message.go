@@ -12,78 +12,148 @@ import (
 	"github.com/streamtest/streamtest/internal/message"
 )
 
-// The contents of two messages are == exactly if proto.Equal holds.
-type content struct {
-	descriptor any
-	fields     string
+// A message's content is written as bytes that are the same for two messages of one schema
+// exactly if proto.Equal holds: each field that is set, and then the unknown ones.
+
+// content returns that of the message at p, which is valid until the next call.
+func (c *Comparer) content(m *plan, p pointer) []byte {
+	c.scratch = c.appendMessage(c.scratch[:0], m, at(m.typ, p))
+	return c.scratch
 }
 
-// content reads the message at p once, since that is slow.
-func (c *Comparer) content(t reflect.Type, p pointer) content {
-	known, ok := c.contents[p]
-	if !ok {
-		if c.contents == nil {
-			c.contents = map[pointer]content{}
-		}
-		known = c.read(reflect.NewAt(t, p), nil)
-		c.contents[p] = known
+// Contents returns a string for each of n values, which are == if the values are equal, and
+// otherwise not. Comparing those waits for memory once, and not at each part of a message.
+// It returns nil unless the values point to generated messages, and there are no options.
+func (c *Comparer) Contents(n int, value func(i int) Ref) []string {
+	if c.options != nil || c.root.method != nil || !isMessagePointer(c.root.typ) || c.root.steps[0].elem.layout == nil {
+		return nil
 	}
-	return known
+	contents := make([]string, n)
+	for i := range contents {
+		if p := *(*pointer)(value(i).at); p != nil {
+			contents[i] = string(c.content(c.root.steps[0].elem, p))
+		}
+	}
+	return contents
 }
 
-func (c *Comparer) read(pointer reflect.Value, skip func(message.Field) bool) content {
-	m := message.Open(pointer)
-	c.scratch = appendMessage(c.scratch[:0], m, skip)
-	return content{m.Descriptor(), string(c.scratch)}
+func (c *Comparer) sameMessage(mx, my *plan, x, y pointer) bool {
+	n := len(c.content(mx, x))
+	c.scratch = c.appendMessage(c.scratch, my, at(my.typ, y))
+	descriptor := func(m *plan, p pointer) any { return message.Open(reflect.NewAt(m.typ, p)).Descriptor() }
+	return bytes.Equal(c.scratch[:n], c.scratch[n:]) && (mx == my && mx.layout != nil || descriptor(mx, x) == descriptor(my, y))
 }
 
 // sameMessages compares two values of different types, which can be equal only
 // as a generated message and a dynamic one.
 func (c *Comparer) sameMessages(x, y reflect.Value) bool {
 	return isMessagePointer(x.Type()) && isMessagePointer(y.Type()) && !x.IsNil() && !y.IsNil() &&
-		c.content(x.Type().Elem(), x.UnsafePointer()) == c.content(y.Type().Elem(), y.UnsafePointer())
+		c.sameMessage(planFor(x.Type().Elem()), planFor(y.Type().Elem()), x.UnsafePointer(), y.UnsafePointer())
 }
 
 func isMessagePointer(t reflect.Type) bool {
 	return t.Kind() == reflect.Pointer && planFor(t.Elem()).message
 }
 
-func appendMessage(b []byte, m message.Message, skip func(message.Field) bool) []byte {
-	fields := m.Fields()
-	if skip != nil {
-		fields = slices.DeleteFunc(fields, skip)
+// appendMessage reads the struct v itself if it can. Otherwise it asks the message, and only once, since that is slow.
+func (c *Comparer) appendMessage(b []byte, m *plan, v reflect.Value) []byte {
+	l := m.layout
+	if l == nil || l.Extensions > 0 && v.Field(l.Extensions).Len() > 0 {
+		p := v.Addr()
+		known, ok := c.contents[p.UnsafePointer()]
+		if !ok {
+			if known = c.appendFields(nil, message.Open(p), nil); c.contents == nil {
+				c.contents = map[pointer][]byte{}
+			}
+			c.contents[p.UnsafePointer()] = known
+		}
+		return append(b, known...)
 	}
-	slices.SortFunc(fields, func(f, g message.Field) int { return strings.Compare(f.Name, g.Name) })
-	for _, f := range fields {
-		b = appendValue(append(append(b, f.Name...), 0), f.Value)
+	for _, slot := range l.Slots {
+		f := v.Field(slot.Field)
+		if slot.Oneof {
+			if f.IsNil() || f.Elem().IsNil() {
+				continue
+			}
+			f = f.Elem().Elem()
+			slot, f = l.Member(f.Type()), f.Field(0)
+		} else if !isSet(f, slot.Presence) {
+			continue
+		}
+		b = c.appendValue(appendCount(b, firstField+slot.Index), f)
 	}
-	unknown := m.Unknown()
-	return append(binary.AppendUvarint(append(b, 0), uint64(len(unknown))), byNumber(unknown)...)
+	return appendUnknown(b, v.Field(l.Unknown).Bytes())
 }
 
-func appendValue(b []byte, value any) []byte {
-	switch v := value.(type) {
-	case string:
-		return append(binary.AppendUvarint(b, uint64(len(v))), v...)
-	case []byte:
-		return append(binary.AppendUvarint(b, uint64(len(v))), v...)
-	case message.Message:
-		return appendMessage(b, v, nil)
-	case []any:
-		b = binary.AppendUvarint(b, uint64(len(v)))
-		for _, element := range v {
-			b = appendValue(b, element)
+func isSet(f reflect.Value, presence bool) bool {
+	switch f.Kind() {
+	case reflect.Slice, reflect.Map:
+		return f.Len() > 0 || presence && !f.IsNil()
+	case reflect.Float32, reflect.Float64:
+		return math.Float64bits(f.Float()) != 0 // a negative zero is set
+	}
+	return !f.IsZero()
+}
+
+// A field's content follows its index plus firstField. An extension's follows 1 and its name, and 0 ends the fields.
+const firstField = 2
+
+func (c *Comparer) appendFields(b []byte, m message.Message, skip func(message.Field) bool) []byte {
+	fields := m.Fields()
+	slices.SortFunc(fields, func(f, g message.Field) int { return cmp.Or(f.Index()-g.Index(), strings.Compare(f.Name, g.Name)) })
+	for _, f := range fields {
+		if skip != nil && skip(f) {
+			continue
+		}
+		if b = appendCount(b, firstField+f.Index()); f.Index() < 0 {
+			b = append(append(b, f.Name...), 0)
+		}
+		b = c.appendValue(b, reflect.ValueOf(f.Value))
+	}
+	return appendUnknown(b, m.Unknown())
+}
+
+func appendCount(b []byte, n int) []byte { return binary.AppendUvarint(b, uint64(n)) }
+
+func appendUnknown(b, unknown []byte) []byte {
+	if b = appendCount(append(b, 0), len(unknown)); len(unknown) == 0 {
+		return b
+	}
+	return append(b, byNumber(unknown)...)
+}
+
+// appendValue takes a field of a generated struct, or the Value of a message.Field.
+func (c *Comparer) appendValue(b []byte, v reflect.Value) []byte {
+	switch v.Kind() {
+	case reflect.String:
+		return append(appendCount(b, v.Len()), v.String()...)
+	case reflect.Interface, reflect.Pointer:
+		if v.IsNil() { // in a list, a map or a oneof, that is an empty message
+			return appendUnknown(b, nil)
+		}
+		return c.appendValue(b, v.Elem())
+	case reflect.Struct:
+		if v.CanAddr() {
+			return c.appendMessage(b, planFor(v.Type()), v)
+		}
+		return c.appendFields(b, v.Interface().(message.Message), nil)
+	case reflect.Slice:
+		if b = appendCount(b, v.Len()); v.Type().Elem().Kind() == reflect.Uint8 {
+			return append(b, v.Bytes()...)
+		}
+		for i := range v.Len() {
+			b = c.appendValue(b, v.Index(i))
 		}
 		return b
-	case map[any]any:
-		entries := make([][]byte, 0, len(v))
-		for key, element := range v {
-			entries = append(entries, appendValue(appendValue(nil, key), element))
+	case reflect.Map:
+		entries := make([][]byte, 0, v.Len())
+		for it := v.MapRange(); it.Next(); {
+			entries = append(entries, c.appendValue(c.appendValue(nil, it.Key()), it.Value()))
 		}
 		slices.SortFunc(entries, bytes.Compare)
-		return append(binary.AppendUvarint(b, uint64(len(v))), bytes.Join(entries, nil)...)
+		return append(appendCount(b, v.Len()), bytes.Join(entries, nil)...)
 	}
-	bits, _ := scalarBits(reflect.ValueOf(value))
+	bits, _ := scalarBits(v)
 	return binary.AppendUvarint(b, bits)
 }
 
@@ -144,9 +214,10 @@ func (c *Comparer) sameUndeclared(x, y reflect.Value) bool {
 	generated := len(planFor(x.Type()).steps[0].elem.steps) > 0
 	declared := func(f message.Field) bool {
 		v := reflect.ValueOf(f.Value)
-		return generated && f.Name[0] != '[' && (!v.CanFloat() || v.Float() != 0 || !math.Signbit(v.Float()))
+		return generated && f.Index() >= 0 && (!v.CanFloat() || v.Float() != 0 || !math.Signbit(v.Float()))
 	}
-	return c.read(reflect.NewAt(x.Type(), address(x)), declared) == c.read(reflect.NewAt(y.Type(), address(y)), declared)
+	mx, my := message.Open(reflect.NewAt(x.Type(), address(x))), message.Open(reflect.NewAt(y.Type(), address(y)))
+	return mx.Descriptor() == my.Descriptor() && bytes.Equal(c.appendFields(nil, mx, declared), c.appendFields(nil, my, declared))
 }
 
 // isDeclared reports whether a generated message's Go field stands for a part of its schema.

@@ -22,6 +22,7 @@ type plan struct {
 	method   *method.Method // that stands for equality, or nil
 	promoted bool           // go-cmp would call an embedded field's Equal method
 	message  bool
+	layout   *message.Layout // of a message, or nil
 }
 
 type step struct {
@@ -33,7 +34,8 @@ type step struct {
 	emptyIsNil   bool
 	// elem is for the elements of a container, the structure behind a method, or
 	// the declared fields of a message.
-	elem *plan
+	elem    *plan
+	message *plan
 }
 
 type op uint8
@@ -91,7 +93,8 @@ func (made compiler) plan(t reflect.Type) *plan {
 		prints := p.method.Order != nil && reflect.PointerTo(t).Implements(reflect.TypeFor[fmt.Stringer]())
 		whole.add(step{op: opMethod, typ: t, method: p.method, prints: prints, elem: made.structure(t, false)})
 	case p.message:
-		whole.steps = []step{{op: opMessage, typ: t, elem: made.structure(t, true)}}
+		p.layout = message.LayoutOf(t)
+		whole.steps = []step{{op: opMessage, message: p, elem: made.structure(t, true)}}
 	default:
 		whole = *made.structure(t, false)
 	}

@@ -193,7 +193,7 @@ func (p *prober) addRank(here *place) {
 
 func (p *prober) mixScalar(h uint64, v reflect.Value) (mixed uint64, ok bool) {
 	if v.Kind() == reflect.String {
-		return p.c.mixString(h, v.String()), true
+		return p.c.MixString(h, v.String()), true
 	}
 	bits, ok := scalarBits(v)
 	return Mix(h, bits), ok

@@ -45,7 +45,7 @@ func (c *Comparer) walkComposite(s *step, x, y pointer) bool {
 	case opMethod:
 		return s.method.Equal(at(s.typ, x), at(s.typ, y))
 	case opMessage:
-		return c.content(s.typ, x) == c.content(s.typ, y)
+		return c.sameMessage(s.message, s.message, x, y)
 	case opArray:
 		return c.walkElements(s.elem, x, y, s.typ.Len())
 	case opPointer, opSlice:

@@ -88,17 +88,30 @@ func (f Field) Number() int64 {
 	return call(reflect.ValueOf(f.descriptor).MethodByName("Number")).Int()
 }
 
+// Index returns the field's place among those that its message declares, or -1 for an extension.
+func (f Field) Index() int {
+	if f.Name[0] == '[' {
+		return -1
+	}
+	return f.descriptor.(interface{ Index() int }).Index()
+}
+
 // Constant returns the name of e, which is among the field's values, or "".
 func (f Field) Constant(e Enum) string {
 	descriptor := reflect.ValueOf(f.descriptor)
 	if ofValues := call(descriptor.MethodByName("MapValue")); !ofValues.IsNil() {
 		descriptor = ofValues
 	}
-	byNumber := call(call(descriptor.MethodByName("Enum")).MethodByName("Values")).MethodByName("ByNumber")
-	if constant := call(byNumber, reflect.ValueOf(e).Convert(byNumber.Type().In(0))); !constant.IsNil() {
+	if constant := byNumber(call(call(descriptor.MethodByName("Enum")).MethodByName("Values")), int(e)); !constant.IsNil() {
 		return call(constant.MethodByName("Name")).String()
 	}
 	return ""
+}
+
+// byNumber finds the descriptor of a field or a constant in a list of them.
+func byNumber(list reflect.Value, number int) reflect.Value {
+	find := list.MethodByName("ByNumber")
+	return call(find, reflect.ValueOf(number).Convert(find.Type().In(0)))
 }
 
 // plain turns a protoreflect.Value or MapKey into a field's Value.

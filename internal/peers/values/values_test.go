@@ -33,6 +33,14 @@ func TestDecimalsCompareByValue(t *testing.T) {
 	g.Expect(Diff(want, got)).To(ContainSubstring("1 missing, 1 unexpected, 1999 matched"))
 }
 
+func TestDecimalsOfAnotherScaleNeedNoSearch(t *testing.T) {
+	var want, got []decimal.Decimal
+	for i := range int64(30_000) { // pair by pair, that would pass the limit
+		want, got = append(want, decimal.New(i, 0)), append(got, decimal.New((29_999-i)*100, -2))
+	}
+	NewWithT(t).Expect(got).To(And(EmitInAnyOrder(want...), EmitAtLeast(want[:5000]...)))
+}
+
 func TestMessagesCompareAsProtoEqualDoes(t *testing.T) {
 	g := NewWithT(t)
 	decode := func(from, into proto.Message) proto.Message {

@@ -22,6 +22,7 @@ type Comparison struct {
 	keys        *keys     // nil without a key function
 	equal       *equal.Comparer
 	options     *equal.Options // nil without any
+	contents    []string       // if not nil, they stand for the values that c.value numbers
 	hasMatchers bool
 	// ofKeys says that the values are keys. A filter that leaves them alone is taken to
 	// be meant for the records, so that the ByKey matchers stay quick under it.
@@ -75,6 +76,9 @@ func (c *Comparison) wantValue(w int) equal.Ref {
 func (c *Comparison) Match(w, g int) bool {
 	if c.keys != nil && c.keys.want[w] != c.keys.got[g] {
 		return false
+	}
+	if c.contents != nil {
+		return c.contents[w] == c.contents[c.wants+g]
 	}
 	if c.elements == nil {
 		return c.equal.Equal(c.want.Ref(w), c.got.Ref(g))

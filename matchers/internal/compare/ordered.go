@@ -66,7 +66,7 @@ func (c *Comparison) queues() (first, next []int32) {
 }
 
 func (c *Comparison) explainOrder(w, g int) report.Report {
-	m := pairing.Propose(c.problem(false))
+	m := c.propose()
 	r := c.explainPairs(m, "unexpected")
 	if m.Size() == max(c.wants, c.gots) {
 		r.Headline += ", but in another order"

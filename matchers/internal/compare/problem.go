@@ -124,8 +124,13 @@ func (c *Comparison) split(series []uint64) marks[uint64] {
 func (c *Comparison) hashValues() (sure, likely marks[uint64]) {
 	l := make([]uint64, c.wants+c.gots)
 	s, shared := l, true
+	if c.elements == nil {
+		c.contents = c.equal.Contents(len(l), c.value)
+	}
 	for i := range l {
-		if value := c.value(i); value.Valid() {
+		if c.contents != nil {
+			l[i] = c.equal.MixString(0, c.contents[i])
+		} else if value := c.value(i); value.Valid() {
 			sure, likely := c.equal.Hash(value)
 			if sure != likely && shared {
 				s, shared = slices.Clone(l), false

@@ -24,7 +24,7 @@ func (c *Comparison) AtLeast() (Verdict, error) {
 }
 
 func (c *Comparison) pairWants(possible bool, leftover string) (Verdict, error) {
-	m := pairing.Propose(c.problem(false))
+	m := c.propose()
 	if possible {
 		yes, decided := m.PairsEveryWant(c.budget(verdictBudget))
 		if yes { // a matcher's error on some other record does not weaken these pairs
@@ -35,6 +35,18 @@ func (c *Comparison) pairWants(possible bool, leftover string) (Verdict, error) 
 		}
 	}
 	return Verdict{Explain: func() report.Report { return c.explainPairs(m, leftover) }}, c.err
+}
+
+// propose hashes decimals in haste, and starts again with care if that leaves more over
+// than a search can pair in linear time.
+func (c *Comparison) propose() *pairing.Matching {
+	c.equal.Hasty = c.options == nil
+	m := pairing.Propose(c.problem(false))
+	c.equal.Hasty = false
+	if free := c.gots - m.Size(); c.options == nil && c.equal.MetNumbers() && free > 0 && c.wants-m.Size() > c.gots/free {
+		return pairing.Propose(c.problem(false))
+	}
+	return m
 }
 
 func (c *Comparison) explainPairs(m *pairing.Matching, leftover string) report.Report {

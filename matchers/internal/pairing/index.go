@@ -3,7 +3,8 @@ package pairing
 import "math/bits"
 
 // index chains the gots that share a hash. A link holds a got's index plus
-// one, so that zeroed memory is empty chains.
+// one, so that zeroed memory is empty chains. Go's map in its place makes a match of a
+// million records twice as slow, and sorting makes smaller ones a third slower.
 type index struct {
 	slots []slot // open addressing; a slot stays in use when its chain empties
 	next  []link
