@@ -26,6 +26,10 @@ func TestReports(t *testing.T) {
 	oneWrong[5000].Cents = -1
 	reversed := slices.Clone(many)
 	slices.Reverse(reversed)
+	tenth := payments(10_000)
+	for i := 5; i < len(tenth); i += 10 {
+		tenth[i].Cents = -1
+	}
 	long := strings.Repeat("é", 500)
 	at := func(d time.Duration) []testsink.Record[int] {
 		return []testsink.Record[int]{{Value: 7, Time: clock.At(d)}}
@@ -45,6 +49,7 @@ func TestReports(t *testing.T) {
 		{"several of them", []string{long + "a", long + "b"}, []string{long + "c", long + "d"}, Option{}},
 		{"long fields that differ at the end", []payment{{note: long + "a"}}, []payment{{note: long + "b"}}, Option{}},
 		{"reversed", many, reversed, Ordered()},
+		{"more changes than the diff searches for", many, tenth, Ordered()},
 		{"swapped", []int{1, 2, 3, 4, 5, 6}, []int{1, 2, 4, 3, 5, 6}, Ordered()},
 		{"many changes", transcript(strings.Split("abcdefghijklmnopqrst", "")), transcript(strings.Split("Xabcefghijklm!opqrs", "")), Option{}},
 	} {
