@@ -36,29 +36,34 @@ type Writer struct {
 	full    []part // earlier chunks, not yet published
 	origin  *Origin
 	subtask int32
-	room    int // the length of the chunk at which the next record needs prepare
+	values  any // a *[]T for Port, which is the open chunk
 }
 
-// Port returns the function that adds a *T to w. It is add for a record that needs no
-// preparing, which makes no call and so saves nothing on the stack.
+// Port returns the function that adds a *T to w. It is add for a record that needs no preparing.
 //
 //go:noinline
 func Port[T any](w *Writer) func(record any, stamp Stamp) {
+	values := new([]T)
+	w.values = values
 	return func(record any, stamp Stamp) {
 		n := len(w.open.times)
-		if n >= w.room || stamp.Origin != w.origin {
+		if n >= len(*values) || stamp.Origin != w.origin {
 			w.add(record, stamp)
 			return
 		}
+		(*values)[n] = *record.(*T)
 		w.open.times = w.open.times[:n+1]
-		w.open.times[n], w.open.values.([]T)[n] = stamp.At, *record.(*T)
+		w.open.times[n] = stamp.At
 	}
 }
+
+// unknown is the origin of no record, so the next one is prepared for.
+var unknown = new(Origin)
 
 // From says which subtask writes the records that follow.
 func (w *Writer) From(subtask int) {
 	if int32(subtask) != w.subtask {
-		w.subtask, w.room = int32(subtask), 0
+		w.subtask, w.origin = int32(subtask), unknown
 	}
 }
 
@@ -78,6 +83,9 @@ func (w *Writer) prepare(origin *Origin) {
 		}
 		size = min(max(2*size, firstChunk), lastChunk)
 		*open = part{values: reflect.MakeSlice(reflect.SliceOf(w.Type), size, size).Interface(), times: make([]int64, 0, size), marks: make([]mark, 0, len(open.marks))}
+		if w.values != nil {
+			reflect.ValueOf(w.values).Elem().Set(reflect.ValueOf(open.values))
+		}
 	}
 	var last mark
 	if len(open.marks) > 0 {
@@ -86,14 +94,14 @@ func (w *Writer) prepare(origin *Origin) {
 	if origin != last.origin || w.subtask != last.subtask {
 		open.marks = append(open.marks, mark{int32(len(open.times)), w.subtask, origin})
 	}
-	w.origin, w.room = origin, cap(open.times)
+	w.origin = origin
 }
 
 // Pending reports whether there are records to publish.
 func (w *Writer) Pending() bool { return w.open.len() > 0 }
 
 // Discard forgets the records that have not been published.
-func (w *Writer) Discard() { *w = Writer{Type: w.Type} }
+func (w *Writer) Discard() { *w = Writer{Type: w.Type, values: w.values, origin: unknown} }
 
 // Len counts the records that have not been published.
 func (w *Writer) Len() int {

@@ -41,7 +41,7 @@ func Events(job string, n int) []Event {
 func Run(t harness.TB, job string, events []Event) *testsink.Sink[Event] {
 	h := harness.New(t)
 	input := func(name string) *harness.Input[Event] {
-		return harness.Source[Event](h, name).EventTime(func(e Event) time.Time { return time.UnixMilli(e.At) })
+		return harness.Source[Event](h, name).EventTime(timeOf)
 	}
 	inputs := []*harness.Input[Event]{input("left")}
 	var results harness.Stream[Event]
@@ -72,6 +72,8 @@ func Run(t harness.TB, job string, events []Event) *testsink.Sink[Event] {
 	h.Finish()
 	return out
 }
+
+func timeOf(e Event) time.Time { return time.UnixMilli(e.At) }
 
 func key(e Event) string { return e.Key }
 

@@ -77,15 +77,16 @@ func Results[T any](n *Node) (*Outlet, func(T)) {
 	record := new(T)
 	o := n.OutletOf(record)
 	return o, func(v T) {
-		if *record = v; n.lending != lent {
-			o.Offer(record)
+		*record = v
+		if n := o.node; n.lending == lent {
+			// This is Offer, which would not be inlined in the user's package.
+			n.lending = emitting
+			o.Gave++
+			o.emit(record, n.stamp)
+			n.lending = lent
 			return
 		}
-		// This is Offer, which would not be inlined in the user's package.
-		n.lending = emitting
-		o.Gave++
-		o.emits[n.Subtask](record, n.stamp)
-		n.lending = lent
+		o.Offer(record)
 	}
 }
 

@@ -75,7 +75,8 @@ func Union(streams []*Stream) (union *Stream, ok bool) {
 // Outlet is one output of a node.
 type Outlet struct {
 	node  *Node
-	emits []Emit // for each subtask
+	emit  Emit   // for the subtask that is running
+	emits []Emit // for each
 	// Gave counts the records emitted.
 	Gave int
 
@@ -84,7 +85,7 @@ type Outlet struct {
 	edges  []*edge
 	// Room for the usual one of each, which saves a small test the allocations.
 	self [1]*Outlet
-	emit [1]Emit
+	only [1]Emit
 	edge [1]*edge
 }
 
@@ -113,7 +114,7 @@ func (o *Outlet) Consumed() bool { return len(o.edges) > 0 }
 // Emit sends a record from the subtask that is running.
 func (o *Outlet) Emit(record any, stamp Stamp) {
 	o.Gave++
-	o.emits[o.node.Subtask](record, stamp)
+	o.emit(record, stamp)
 }
 
 // Emitter returns the function that sends a subtask's records until the next crash.

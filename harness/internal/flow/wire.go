@@ -19,7 +19,7 @@ type wire struct {
 
 // lay lays the wires from each subtask's side of the outlet.
 func (o *Outlet) lay(subtasks []*Subtask) {
-	o.emits = o.emit[:0]
+	o.emits = o.only[:0]
 	for _, s := range subtasks {
 		var emit Emit
 		for _, e := range o.edges {
@@ -31,6 +31,9 @@ func (o *Outlet) lay(subtasks []*Subtask) {
 			emit = func(any, Stamp) {}
 		}
 		o.emits = append(o.emits, o.node.traceStamps(emit))
+	}
+	if o.emit = o.emits[0]; len(subtasks) > 1 {
+		o.emit = func(record any, stamp Stamp) { o.emits[o.node.Subtask](record, stamp) }
 	}
 }
 

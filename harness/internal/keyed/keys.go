@@ -12,64 +12,26 @@ import (
 // Key is the number by which an operator knows one of the user's keys. 0 is no key.
 type Key int32
 
-// Stream is a stream with the function that keys its records.
-type Stream struct {
-	From *flow.Stream
-	// keyOf is the user's function, and number finds the Key of what it returns.
-	keyOf  any
-	number func(s *Store, record any) Key
-	key    any // a nil *K
-}
-
-// Source is the stream before it was keyed. s may be nil.
-func (s *Stream) Source() *flow.Stream {
-	if s == nil {
-		return (*flow.Stream)(nil).Checked()
-	}
-	return s.From
-}
-
 // lookup stands in for a record, to find the Key of a *K that no record has brought.
 type lookup struct {
 	key any
 	add bool
 }
 
-// By keys a stream. It is the only part of a keyed operator's way in that knows K.
-// Finding the key is the largest part of what a record costs, and a table that is probed
-// here takes half as long as a map.
-//
-//go:noinline
-func By[K comparable, T any](from *flow.Stream, keyOf func(T) K) *Stream {
-	return &Stream{from, keyOf, func(s *Store, record any) Key {
-		var k K
-		add := true
-		if v, ok := record.(*T); ok {
-			k = keyOf(*v)
-		} else {
-			k, add = *record.(lookup).key.(*K), record.(lookup).add
-		}
-		hash := uint32(maphash.Comparable(s.seed, k))
-		for i := hash; ; i++ {
-			e := s.table[i&uint32(len(s.table)-1)]
-			if e.key == 0 && add {
-				e.key = s.newKey(hash)
-				s.Keys.([]K)[e.key] = k
-				s.checkKey(e.key, k == k) //nolint:gocritic // A NaN is not equal to itself.
-			} else if e.key != 0 && (e.hash != hash || s.Keys.([]K)[e.key] != k) {
-				continue
-			}
-			return e.key
-		}
-	}, (*K)(nil)}
-}
+// finder is the Taker that only wants the key.
+type finder struct{ key Key }
+
+func (f *finder) OnRecord(_ int, key Key, _ any, _ int64) { f.key = key }
 
 // bucket is a place in the table of keys, which is probed linearly. It needs no deletion,
 // since a sweep rebuilds it, and its order never shows.
 type bucket struct {
-	hash uint32
+	hash uint32 // 0 if it is vacant
 	key  Key
 }
+
+// taken is set in every hash.
+const taken = 1 << 31
 
 // cell is what the store knows of one key.
 type cell struct {
@@ -91,8 +53,11 @@ type keys struct {
 	Keys any
 
 	stream   *Stream
+	find     flow.Emit // into found
+	found    finder
 	seed     maphash.Seed
 	table    []bucket
+	mask     uint32 // of the indexes in table
 	cells    []cell
 	freeKeys []Key
 	sweepAt  int
@@ -121,12 +86,21 @@ func (s *Store) Value(key Key) reflect.Value { return reflect.ValueOf(s.Keys).In
 
 // Find returns the Key of one of the user's keys, if the store knows it.
 func (s *Store) Find(k reflect.Value) (Key, bool) {
-	key := s.stream.number(s, lookup{pointerTo(k), false})
+	key := s.look(lookup{pointerTo(k), false})
 	return key, key != 0
 }
 
 // Intern is Find, but adds a key that is new.
-func (s *Store) Intern(k reflect.Value) Key { return s.stream.number(s, lookup{pointerTo(k), true}) }
+func (s *Store) Intern(k reflect.Value) Key { return s.look(lookup{pointerTo(k), true}) }
+
+func (s *Store) look(l lookup) Key {
+	if s.find == nil {
+		// A lookup may come during a call of the real node, which it must not end.
+		s.find = s.stream.port(&door{Store: s, node: &flow.Node{}, taker: &s.found})
+	}
+	s.find(l, flow.Stamp{})
+	return s.found.key
+}
 
 func pointerTo(v reflect.Value) any {
 	if !v.CanAddr() {
@@ -137,8 +111,11 @@ func pointerTo(v reflect.Value) any {
 	return v.Addr().Interface()
 }
 
-// newKey returns a free number. A Key without slots is valid until the next call.
-func (s *Store) newKey(hash uint32) (key Key) {
+// newKey returns a free number, or 0 for a lookup that adds none. A Key without slots is valid until the next call.
+func (s *Store) newKey(hash uint32, record any) (key Key) {
+	if l, ok := record.(lookup); ok && !l.add {
+		return 0
+	}
 	if len(s.freeKeys) == 0 && len(s.cells) >= s.sweepAt && s.ordinals == 0 && !s.Node.Runtime.Batch {
 		s.sweep()
 	}
@@ -172,20 +149,20 @@ func (s *Store) growKeys() {
 // rehash moves the keys that are in use to a table of this size, a power of two.
 func (s *Store) rehash(size int) {
 	old := s.table
-	s.table = make([]bucket, size)
+	s.table, s.mask = make([]bucket, size), uint32(size-1)
 	for _, e := range old {
-		if e.key != 0 && s.cells[e.key].serial != 0 {
+		if e.key != 0 && (len(s.freeKeys) == 0 || s.cells[e.key].serial != 0) {
 			s.place(e)
 		}
 	}
 }
 
 func (s *Store) place(e bucket) {
-	i, mask := e.hash, uint32(len(s.table)-1)
-	for s.table[i&mask].key != 0 {
+	i := e.hash
+	for s.table[i&s.mask].key != 0 {
 		i++
 	}
-	s.table[i&mask] = e
+	s.table[i&s.mask] = e
 }
 
 // Renew moves a key to the end of the order in which keys are listed.

@@ -12,8 +12,7 @@ import (
 
 // Logic is what makes one kind of keyed operator.
 type Logic interface {
-	// OnRecord takes a record with this key and event time. Inputs count from 0.
-	OnRecord(input int, key Key, record any, at int64)
+	Taker
 	Alarm
 }
 
@@ -23,7 +22,6 @@ type Operator struct {
 	Store
 	logic   Logic
 	inputs  []input
-	input   int       // that of the record under way
 	sorters []*sorter // for each subtask, in batch mode
 	presets []func()
 }
@@ -39,12 +37,13 @@ func (o *Operator) Init(n *flow.Node, logic Logic, from ...*Stream) {
 	o.KeyedLike(from[0])
 	o.inputs = make([]input, len(from))
 	for i, in := range from {
+		var find flow.Emit
 		o.inputs[i] = input{in, n.Inlet(in.Source(), func(record any) int {
-			o.input = i
-			n.Begin(0, record)
-			subtask := o.SubtaskOf(in.number(&o.Store, record))
-			n.End()
-			return subtask
+			if find == nil {
+				find = in.port(&door{Store: &o.Store, node: n, taker: &o.found, index: i})
+			}
+			find(record, flow.Stamp{})
+			return o.SubtaskOf(o.found.key)
 		})}
 	}
 }
@@ -52,25 +51,16 @@ func (o *Operator) Init(n *flow.Node, logic Logic, from ...*Stream) {
 // Open implements flow.Operator.
 func (o *Operator) Open(subtasks []*flow.Subtask) {
 	o.Store.Open(subtasks)
-	n, logic, onSignal := o.Node, o.logic, o.onSignal
+	onSignal := o.onSignal
 	for _, s := range subtasks {
 		s.OnSignal = onSignal
-		if n.Runtime.Batch {
+		var taker Taker = o.logic
+		if o.Node.Runtime.Batch {
 			o.sorters = append(o.sorters, &sorter{operator: o, task: &o.tasks[s.Index]})
+			taker = o.sorters[s.Index]
 		}
 		for i, in := range o.inputs {
-			subtask, number := s.Index, in.number
-			port := func(record any, stamp flow.Stamp) {
-				o.input = i
-				n.Took++
-				n.Begin(subtask, record)
-				logic.OnRecord(i, number(&o.Store, record), record, stamp.At)
-				n.End()
-			}
-			if o.sorters != nil {
-				port = o.sorters[subtask].port(i)
-			}
-			in.inlet.Bind(s, port)
+			in.inlet.Bind(s, in.port(&door{&o.Store, o.Node, taker, i, s.Index, 1}))
 		}
 	}
 	for _, preset := range o.presets {

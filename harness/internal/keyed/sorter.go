@@ -18,6 +18,7 @@ type sorter struct {
 	operator *Operator
 	task     *task
 	entries  []entry
+	counts   [2]int
 	chunks   [2][]reflect.Value // each input's records, in slices of chunkSize
 }
 
@@ -29,25 +30,18 @@ type entry struct {
 	place int32 // twice the record's number within its input, plus the input
 }
 
-// port returns the function that holds the records of an input.
-func (s *sorter) port(input int) flow.Emit {
-	o, count := s.operator, 0
-	return func(record any, stamp flow.Stamp) {
-		o.input = input
-		o.Node.Begin(s.task.subtask.Index, record)
-		if len(s.entries) == cap(s.entries) {
-			s.entries = slices.Grow(s.entries, len(s.entries))
-		}
-		place := int32(2*count + input)
-		s.entries = append(s.entries, entry{stamp.At, o.inputs[input].number(&o.Store, record), place})
-		v := reflect.ValueOf(record).Elem()
-		if count%chunkSize == 0 {
-			s.chunks[input] = append(s.chunks[input], reflect.MakeSlice(reflect.SliceOf(v.Type()), chunkSize, chunkSize))
-		}
-		s.held(place).Set(v)
-		count++
-		o.Node.End()
+// OnRecord implements Taker.
+func (s *sorter) OnRecord(input int, key Key, record any, at int64) {
+	if len(s.entries) == cap(s.entries) {
+		s.entries = slices.Grow(s.entries, len(s.entries))
 	}
+	v, place := reflect.ValueOf(record).Elem(), int32(2*s.counts[input]+input)
+	if s.counts[input]%chunkSize == 0 {
+		s.chunks[input] = append(s.chunks[input], reflect.MakeSlice(reflect.SliceOf(v.Type()), chunkSize, chunkSize))
+	}
+	s.held(place).Set(v)
+	s.entries = append(s.entries, entry{at, key, place})
+	s.counts[input]++
 }
 
 func (s *sorter) held(place int32) reflect.Value {
@@ -76,7 +70,6 @@ func (s *sorter) release() {
 			e := records[i]
 			record := s.held(e.place).Addr().Interface()
 			o.input = int(e.place % 2)
-			o.Node.Took++
 			o.Node.Begin(subtask.Index, record)
 			o.logic.OnRecord(o.input, key, record, e.at)
 			o.Node.End()

@@ -43,6 +43,7 @@ type Store struct {
 	// Finite says that chains of timers end, even under the final watermark.
 	Finite bool
 
+	input int // that of the record under way, or -1 for one without a key
 	keys
 	slots   []slot
 	free    Slot

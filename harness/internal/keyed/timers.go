@@ -115,7 +115,10 @@ func (t *task) fireAll(d timers.Domain, limit int64) {
 
 func (t *task) begin(timer timers.Timer) {
 	s := t.store
-	s.firing = firing{s.slots[timer.Owner].key, timers.Domain(timer.Kind), timer.At, s.nameOfTimer(Slot(timer.Owner))}
+	f := &s.firing
+	if f.key, f.domain, f.at = s.slots[timer.Owner].key, timers.Domain(timer.Kind), timer.At; s.TimerName != nil {
+		f.name = s.TimerName(Slot(timer.Owner))
+	}
 	s.Node.Begin(t.subtask.Index, &s.firing)
 }
 

@@ -73,6 +73,11 @@ func (o *Operator) ask(slot keyed.Slot, record any, at int64, changed bool) {
 
 // OnTimer implements keyed.Logic.
 func (o *Operator) OnTimer(slot keyed.Slot, d timers.Domain, at int64) {
+	if o.plain {
+		o.fire(slot, testsink.OnTime, true)
+		o.remove(slot)
+		return
+	}
 	c := &o.contents[slot]
 	action := o.spec.Trigger.OnTimer(o.stand(slot, millis.None), d, at)
 	timing := testsink.Early
@@ -129,13 +134,14 @@ func (o *Operator) fireEmpty(slot keyed.Slot, timing testsink.Timing) {
 // fire emits a window's result. final says that no later firing has the same records.
 func (o *Operator) fire(slot keyed.Slot, timing testsink.Timing, final bool) {
 	c, f := &o.contents[slot], &o.Firing
-	origin := collect.Origin{Timing: int(timing), Firing: c.firings}
-	if origin.Start, origin.End = o.bounds(slot); o.origin == nil || *o.origin != origin {
+	start, end := o.bounds(slot)
+	if last := o.origin; last == nil || last.Start != start || last.End != end || last.Timing != int(timing) || last.Firing != c.firings {
 		if len(o.origins) == 0 {
 			o.origins = make([]collect.Origin, o.room(1))
 		}
 		o.origin, o.origins = &o.origins[0], o.origins[1:]
-		*o.origin, f.Start, f.End = origin, millis.Time(origin.Start), millis.Time(origin.End)
+		*o.origin = collect.Origin{Start: start, End: end, Timing: int(timing), Firing: c.firings}
+		f.Start, f.End = millis.Time(start), millis.Time(end)
 	}
 	if o.Node.Runtime.Trace != nil {
 		o.trace(trace.Fired, slot, timing)

@@ -76,8 +76,8 @@ const maxReused = 4096
 // purge empties a window, and lets go of what a later one should not keep alive.
 func (o *Operator) purge(slot keyed.Slot) {
 	c := &o.contents[slot]
-	for input, held := range c.held {
-		if held > 0 && (!o.flat || held > maxReused) {
+	for input := range c.held {
+		if held := c.held[input]; held > 0 && (!o.flat || held > maxReused) {
 			keyed.Element(o.Accumulators[input], slot).SetZero()
 		}
 	}

@@ -12,11 +12,10 @@ import (
 // or else to the late output.
 func (o *Operator) OnRecord(input int, key keyed.Key, record any, at int64) {
 	// Most records join the one window that their key's last record did, and cause nothing.
-	if slot := o.Recent(key); o.quiet && at >= o.from && at < o.until && slot != 0 && o.ID(slot) == o.first {
-		if c := &o.contents[slot]; c.firings == 0 && c.last > o.Watermark() {
-			o.Adds[input&1](slot, record, c.count(input))
-			return
-		}
+	slot := o.Recent(key)
+	if c := &o.contents[slot]; uint64(c.last-at) < o.quiet && c.firings == 0 && slot != 0 {
+		o.Adds[input&1](slot, record, c.count(input))
+		return
 	}
 	o.spread(input, key, record, at)
 }
@@ -34,10 +33,10 @@ func (o *Operator) spread(input int, key keyed.Key, record any, at int64) {
 		slot = next
 		c := &o.contents[slot]
 		o.add(slot, input, record, c.count(input), start < o.final)
-		// Until it first fires, the default trigger would only set its timer again. After
-		// that it may need a new one, since a restart takes the watermark back.
-		if changed || o.spec.Trigger.Rule != windowing.AtEnd || c.firings > 0 || c.last <= o.Watermark() {
+		if !o.plain {
 			o.ask(slot, record, at, changed)
+		} else if changed {
+			o.SetTimer(slot, o.spec.Domain, c.last)
 		}
 	}
 	if slot == 0 && o.closed(at) {

@@ -32,8 +32,12 @@ type Operator struct {
 	came     why.Join
 	// copies has, for each input whose records hold references, room for a copy of one.
 	copies [2]any
-	quiet  bool // a record has one window, and the trigger waits for its end
-	flat   bool // no record or accumulator holds references
+	// plain says that a window has one timer, for its end, when it fires and is forgotten.
+	// That is all that the default trigger asks for without lateness, so it is not asked.
+	plain bool
+	// quiet is the size of tumbling event-time windows with the default trigger, or else 0.
+	quiet uint64
+	flat  bool // no record or accumulator holds references
 
 	// A record of a time in [from, until) is in the windows that start at first,
 	// first+slide and so on to final, each with its last instant span later.
@@ -113,7 +117,12 @@ func (o *Operator) Add() {
 // Open implements flow.Operator.
 func (o *Operator) Open(subtasks []*flow.Subtask) {
 	o.Operator.Open(subtasks)
-	o.quiet = o.spec.Shape == windowing.Fixed && o.spec.Size == o.spec.Slide && o.spec.Trigger.Rule == windowing.AtEnd
+	if spec := &o.spec; spec.Trigger.Rule == windowing.AtEnd {
+		o.plain = spec.Shape <= windowing.Session && spec.Lateness == 0
+		if spec.Shape == windowing.Fixed && spec.Size == spec.Slide && spec.EventTime() {
+			o.quiet = uint64(spec.Size)
+		}
+	}
 	copier := &o.Node.Runtime.Copier
 	o.flat = o.Lists || copier.Flat(reflect.TypeOf(o.Accumulators[0]).Elem().Elem())
 	for input, late := range o.Late {
