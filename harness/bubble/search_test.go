@@ -248,7 +248,7 @@ func TestAReadFailsAServiceThatIgnoresExploresCancellation(t *testing.T) {
 	body := func(pause bool) func(harness.TB) {
 		return func(t harness.TB) {
 			w := newWorker(t, func(ctx context.Context, m message, write write) error {
-				if writeThenAck(context.WithoutCancel(ctx), m, write); ctx.Err() != nil && !pause {
+				if _ = writeThenAck(context.WithoutCancel(ctx), m, write); ctx.Err() != nil && !pause {
 					select {}
 				}
 				return nil

@@ -56,6 +56,9 @@ func (l *Lane) blocked() bool {
 	return false
 }
 
+// MaxTied is the most that an operator offers to Chooser.Tie, of the things that are due together.
+const MaxTied = 16
+
 // Chooser makes the choices that production leaves open. In each, 0 is what a
 // plain run does.
 type Chooser interface {

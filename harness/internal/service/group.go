@@ -161,15 +161,17 @@ func (g *Group) turn() {
 	}
 	if g.fed {
 		g.fed = false
-		g.Inside(func() {
-			for _, s := range g.services {
-				if s.current != nil {
-					for _, f := range s.current.feeds {
-						f.wake()
-					}
-				}
+		g.Inside(g.wakeFeeds)
+	}
+}
+
+func (g *Group) wakeFeeds() {
+	for _, s := range g.services {
+		if p := s.current; p != nil {
+			for _, f := range p.feeds {
+				f.wake()
 			}
-		})
+		}
 	}
 }
 

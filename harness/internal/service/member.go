@@ -21,4 +21,4 @@ func (g *Group) Interrupt(cancel func()) {
 func (g *Group) Stopping() bool { return g.stopping }
 
 // OweTime says that Explore has made a member lose its progress, so that time is given back.
-func (g *Group) OweTime() { g.locked(func() { g.owe(g.rt.Clock.Time(g.rt.Clock.Now()), 0) }) }
+func (g *Group) OweTime() { g.locked(func() { g.owe(g.rt.Time(), 0) }) }

@@ -21,7 +21,7 @@ func (s *Site) Note(skip, depth int) { runtime.Callers(skip+2, s.callers[:depth]
 // String is the base name of the file, and the line.
 func (s *Site) String() string {
 	var last runtime.Frame
-	for last = range frames(s.callers[:]) {
+	for last = range Frames(s.callers[:]) {
 		if Users(last) {
 			break
 		}
@@ -32,7 +32,8 @@ func (s *Site) String() string {
 // Place is the base name of a frame's file, and its line.
 func Place(f runtime.Frame) string { return fmt.Sprintf("%s:%d", path.Base(f.File), f.Line) }
 
-func frames(callers []uintptr) iter.Seq[runtime.Frame] {
+// Frames yields the frames of callers, as runtime.Callers gives them.
+func Frames(callers []uintptr) iter.Seq[runtime.Frame] {
 	return func(yield func(runtime.Frame) bool) {
 		for frames, more := runtime.CallersFrames(callers), true; more; {
 			var f runtime.Frame
@@ -48,7 +49,7 @@ func Stack() iter.Seq[runtime.Frame] {
 	for size := 64; ; size *= 4 {
 		callers := make([]uintptr, size)
 		if n := runtime.Callers(2, callers); n < size {
-			return frames(callers[:n])
+			return Frames(callers[:n])
 		}
 	}
 }

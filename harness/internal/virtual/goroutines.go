@@ -138,9 +138,8 @@ func (g Goroutine) Users() bool { return users(g.creator) || slices.ContainsFunc
 
 // UsersLine returns the first of the user's lines among callers, or "".
 func UsersLine(callers []uintptr) string {
-	for frames, more := runtime.CallersFrames(callers), len(callers) > 0; more; {
-		var f runtime.Frame
-		if f, more = frames.Next(); users(f) && !library(f) {
+	for f := range site.Frames(callers) {
+		if users(f) && !library(f) {
 			return site.Place(f)
 		}
 	}
@@ -191,7 +190,7 @@ func (g Goroutine) String() string {
 	var places []string
 	for i, f := range frames {
 		if i < most-1 || i == len(frames)-1 {
-			places = append(places, fmt.Sprintf("%s (%s:%d)", path.Base(f.Function), path.Base(f.File), f.Line))
+			places = append(places, path.Base(f.Function)+" ("+site.Place(f)+")")
 		}
 	}
 	text := g.state
@@ -205,7 +204,7 @@ func (g Goroutine) String() string {
 		text += " on behalf of a stage or a library"
 	}
 	if users(g.creator) {
-		text += fmt.Sprintf(", started at %s:%d", path.Base(g.creator.File), g.creator.Line)
+		text += ", started at " + site.Place(g.creator)
 	}
 	return text
 }

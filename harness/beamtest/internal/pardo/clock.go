@@ -17,7 +17,7 @@ type clock struct{ bubble *virtual.Bubble }
 const patience = time.Minute
 
 func (c *clock) start(rt *flow.Runtime) {
-	if now := rt.Time(); now.Before(virtual.First) || now.After(virtual.Last) {
+	if virtual.Reaches(rt.Time()) != nil {
 		rt.Mistake("a DoFn with processing-time timers needs a clock between the years %d and %d; pass such a time to ClockStart", virtual.First.Year(), virtual.Last.Year())
 	}
 	bubble, err := virtual.Start(rt.T, rt.Time(), patience)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
@@ -101,8 +102,8 @@ func (o *Operator) Output(index int, t reflect.Type) *flow.Stream {
 		return nil
 	}
 	s := shapeOf(t)
-	if codec := o.program.Outputs[index]; !s.fits(codec) {
-		n.Check(fmt.Errorf("output %d of %s is of type %s, not %s", index, o.program.Name, typeName(codec), s))
+	if want := o.program.Outputs[index].Types(); !slices.Equal(s.parts(), want) {
+		n.Check(fmt.Errorf("output %d of %s is of type %s, not %s", index, o.program.Name, typeName(want), typeName(s.parts())))
 		return nil
 	}
 	if o.outputs[index] == nil {
@@ -118,7 +119,7 @@ func (o *Operator) Output(index int, t reflect.Type) *flow.Stream {
 // RefuseOutputs notes the mistake of a DoFn that has any.
 func (o *Operator) RefuseOutputs() {
 	if len(o.outputs) > 0 {
-		o.Node.Check(fmt.Errorf("%s has an output; add it with ParDo[%s]", o.program.Name, typeName(o.program.Outputs[0])))
+		o.Node.Check(fmt.Errorf("%s has an output; add it with ParDo[%s]", o.program.Name, typeName(o.program.Outputs[0].Types())))
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -42,10 +41,6 @@ func (s shape) part(record any, i int) reflect.Value {
 	return v
 }
 
-func (s shape) fits(c sdk.Codec) bool {
-	return slices.EqualFunc(s.parts(), c, func(t reflect.Type, p sdk.Part) bool { return t == p.Type })
-}
-
 func (s shape) decode(c sdk.Codec, encoded []byte, record any) error {
 	r := bytes.NewReader(encoded)
 	for i, p := range c {
@@ -56,22 +51,12 @@ func (s shape) decode(c sdk.Codec, encoded []byte, record any) error {
 	return nil
 }
 
-func (s shape) String() string {
-	if parts := s.parts(); s.pair {
-		return pairName(parts[0], parts[1])
+// typeName is that of a record with these parts.
+func typeName(parts []reflect.Type) string {
+	if len(parts) == 2 {
+		return fmt.Sprintf("beamtest.KV[%s, %s]", show.TypeName(parts[0]), show.TypeName(parts[1]))
 	}
-	return show.TypeName(s.records)
-}
-
-func typeName(c sdk.Codec) string {
-	if len(c) == 2 {
-		return pairName(c[0].Type, c[1].Type)
-	}
-	return show.TypeName(c[0].Type)
-}
-
-func pairName(key, value reflect.Type) string {
-	return fmt.Sprintf("beamtest.KV[%s, %s]", show.TypeName(key), show.TypeName(value))
+	return show.TypeName(parts[0])
 }
 
 // encode returns an input record as Beam sends it, valid until the next call,

@@ -5,6 +5,7 @@ import (
 
 	"github.com/streamtest/streamtest/harness/beamtest/internal/sdk"
 	"github.com/streamtest/streamtest/harness/internal/flow"
+	"github.com/streamtest/streamtest/harness/internal/schedule"
 	"github.com/streamtest/streamtest/harness/internal/timers"
 	"github.com/streamtest/streamtest/harness/internal/why"
 	"github.com/streamtest/streamtest/internal/millis"
@@ -61,9 +62,6 @@ func (s *store) forget(t *timer) {
 	s.holds.cancel(t.hold)
 }
 
-// maxTied is how far ahead Explore may pull one of the timers due together.
-const maxTied = 16
-
 // next takes the timer to fire, if one is due at or before limit.
 func (t *task) next(d timers.Domain, limit int64) *timer {
 	q, n := &t.timers[d], t.operator.Node
@@ -72,7 +70,7 @@ func (t *task) next(d timers.Domain, limit int64) *timer {
 		return first
 	}
 	tied := []*timer{first}
-	for len(tied) < maxTied {
+	for len(tied) < schedule.MaxTied {
 		other, ok := q.pop(first.At)
 		if !ok {
 			break

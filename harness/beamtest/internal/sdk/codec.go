@@ -26,6 +26,14 @@ func newCodec(c *coder.Coder) Codec {
 	return Codec{newPart(c)}
 }
 
+// Types returns those of its parts.
+func (c Codec) Types() (types []reflect.Type) {
+	for _, p := range c {
+		types = append(types, p.Type)
+	}
+	return types
+}
+
 func newPart(c *coder.Coder) Part {
 	return Part{c.T.Type(), exec.MakeElementEncoder(c), exec.MakeElementDecoder(c)}
 }

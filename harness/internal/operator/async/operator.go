@@ -12,6 +12,7 @@ import (
 
 	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/harness/internal/operator/source"
+	"github.com/streamtest/streamtest/harness/internal/schedule"
 	"github.com/streamtest/streamtest/harness/internal/service"
 	"github.com/streamtest/streamtest/harness/internal/valve"
 )
@@ -138,18 +139,10 @@ func (o *operator) Save() func() {
 		}
 	}
 	return func() {
-		if len(saved) == len(o.queues) {
-			for i, elements := range saved {
-				for _, e := range elements {
-					o.queues[i].push(e)
-				}
-			}
-			return
-		}
-		// One subtask's watermarks say nothing of another's records.
 		for i, elements := range saved {
 			for _, e := range elements {
-				if e.record != nil {
+				// After a rescaling, one subtask's watermarks say nothing of another's records.
+				if e.record != nil || len(saved) == len(o.queues) {
 					o.queues[i%len(o.queues)].push(e)
 				}
 			}
@@ -191,16 +184,13 @@ func (o *operator) Pass() bool {
 	return len(outcomes)+len(starting) > 0
 }
 
-// maxTied is how far ahead an Explorer may pull one of the requests that ended together.
-const maxTied = 16
-
 // pullTied moves the outcome that the Explorer chooses to the front.
 func (o *operator) pullTied(outcomes []outcome) {
 	explorer := o.node.Runtime.Explorer
 	if explorer == nil || !o.unordered || len(outcomes) == 1 {
 		return
 	}
-	tied := slices.Clone(outcomes[:min(len(outcomes), maxTied)])
+	tied := slices.Clone(outcomes[:min(len(outcomes), schedule.MaxTied)])
 	chosen := explorer.Tie(len(tied), func(i int) string { return o.node.Label() + ": the request for " + tied[i].brief() + " ends first" })
 	copy(outcomes[1:], tied[:chosen])
 	outcomes[0] = tied[chosen]
