@@ -271,11 +271,20 @@ func TestExploreClosesTheInputOfCodeThatIgnoresItsContext(t *testing.T) {
 		h := harness.New(t)
 		s, source := bubble.NewService(h, "deaf"), harness.Source[int](h, "in")
 		in, out := bubble.In(s, source), bubble.Out[int](s, "out")
-		s.Run(func(ctx context.Context, p *bubble.Instance) error {
-			return delay[int](0)(ctx, in.Chan(p), out.Chan(p))
+		s.Run(func(_ context.Context, p *bubble.Instance) error {
+			last := 0
+			for last = range in.Chan(p) {
+				out.Chan(p) <- last
+			}
+			if last != 2 {
+				return errors.New("the input was cut short")
+			}
+			return nil
 		})
 		got := harness.Collect(out)
-		source.Send(1, 2)
+		source.Send(1)
+		h.Settle()
+		source.Send(2)
 		expectAll(t, got.Values(), 1, 2)
 	}, harness.Restarts(), harness.Budget(100))
 }
