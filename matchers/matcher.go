@@ -57,6 +57,8 @@ type identity struct {
 	len   int
 }
 
+func (id identity) has(o outcome) bool { return o.of == id }
+
 func identify(output any) identity {
 	v := reflect.ValueOf(output)
 	if v.Kind() == reflect.Slice {
@@ -97,7 +99,7 @@ func (m *OutputMatcher) Match(output any) (bool, error) {
 func (m *OutputMatcher) remember(id identity, verdict compare.Verdict, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.seen = slices.DeleteFunc(m.seen, func(o outcome) bool { return o.of == id })
+	m.seen = slices.DeleteFunc(m.seen, id.has)
 	if err == nil {
 		m.seen = append(m.seen[max(0, len(m.seen)-remembered+1):], outcome{id, verdict})
 	}
@@ -153,11 +155,10 @@ func (m *OutputMatcher) explain(output any, held bool) string {
 
 // recall returns the last verdict on output, or else a new one.
 func (m *OutputMatcher) recall(output any) (compare.Verdict, error) {
-	id := identify(output)
 	m.mu.Lock()
 	seen := slices.Clone(m.seen)
 	m.mu.Unlock()
-	if i := slices.IndexFunc(seen, func(o outcome) bool { return o.of == id }); i >= 0 {
+	if i := slices.IndexFunc(seen, identify(output).has); i >= 0 {
 		return seen[i].verdict, nil
 	}
 	return m.decide(output)

@@ -11,7 +11,6 @@ import (
 	"github.com/streamtest/streamtest/internal/millis"
 	"github.com/streamtest/streamtest/internal/show"
 	"github.com/streamtest/streamtest/matchers/internal/compare"
-	"github.com/streamtest/streamtest/testsink"
 )
 
 // HaveWatermark matches a harness's sink or operator whose last watermark is
@@ -65,25 +64,13 @@ func (m *OutputMatcher) judgeDropped(output any) (compare.Verdict, error) {
 	kept, total := source.Dropped()
 	switch wanted := reflect.ValueOf(m.want).Len(); total {
 	case len(kept):
-		return m.compare(droppedRecords(kept))
+		return m.compare(actual.Dropped(kept))
 	case wanted:
 		return compare.Verdict{}, fmt.Errorf("of the %d records dropped, only the first %d were kept to compare; "+
 			"collect the operator's Late() stream and match that", total, len(kept))
 	default:
 		return fact(false, show.Count(wanted, "dropped record"), show.Count(total, "dropped record")), nil
 	}
-}
-
-// droppedRecords gives the values their static type back if they share one,
-// so that an element of another type is an error.
-func droppedRecords(kept []link.Dropped) actual.Output {
-	records := make([]testsink.Record[any], len(kept))
-	for i, d := range kept {
-		records[i] = testsink.Record[any]{Value: d.Value, Time: d.Time}
-	}
-	got := actual.Narrow(records)
-	got.Rounded = true
-	return got
 }
 
 // pipeline returns the source behind output.

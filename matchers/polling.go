@@ -90,7 +90,7 @@ func (m *OutputMatcher) poll(id identity) (before polls, polled bool) {
 		p.announced = false
 		return *p, true
 	}
-	if slices.ContainsFunc(m.seen, func(o outcome) bool { return o.of == id }) {
+	if slices.ContainsFunc(m.seen, id.has) {
 		caller := callingAssertion()
 		polled = caller.polling && !caller.nested
 	}

@@ -26,7 +26,7 @@ type delayed struct {
 // polled runs assertions on a delayed pipeline, with Gomega's own time virtual too.
 // It returns their failures and how long they took.
 func polled(t *testing.T, assert func(g Gomega, p delayed)) (failures string, took time.Duration) {
-	synctest.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(*testing.T) {
 		ended := spy.Run(func(t *spy.T) {
 			h := harness.New(t)
 			in := harness.Source[int](h, "in")

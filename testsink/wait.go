@@ -23,7 +23,13 @@ func (s *sink) Wait(ctx context.Context, n int) error {
 			return nil
 		}
 		if ended {
-			return newWaitError(fmt.Errorf("testsink: Wait(%d): the sink holds only %d: %w", n, size, context.Cause(ctx)), link.Of(s))
+			err := fmt.Errorf("testsink: Wait(%d): the sink holds only %d: %w", n, size, context.Cause(ctx))
+			if source := link.Of(s); source != nil {
+				if why := source.Why(); why != "" {
+					return &waitError{err, why, source}
+				}
+			}
+			return err
 		}
 		log.Await(n, ctx.Done())
 	}
@@ -34,15 +40,6 @@ type waitError struct {
 	err    error
 	why    string
 	source link.Source
-}
-
-func newWaitError(err error, source link.Source) error {
-	if source != nil {
-		if why := source.Why(); why != "" {
-			return &waitError{err, why, source}
-		}
-	}
-	return err
 }
 
 // Error marks the explanation as shown only now, since a test may expect the

@@ -2,10 +2,12 @@ package actual
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/streamtest/streamtest/internal/equal"
+	"github.com/streamtest/streamtest/internal/link"
 	"github.com/streamtest/streamtest/testsink"
 )
 
@@ -103,27 +105,21 @@ func One(v reflect.Value) Output {
 	return List(reflect.Append(reflect.Zero(reflect.SliceOf(v.Type())), v))
 }
 
-// Narrow views records with the static type that all their values have, if
-// there is one.
-func Narrow(records []testsink.Record[any]) Output {
-	loose := List(reflect.ValueOf(records))
-	if len(records) == 0 || records[0].Value == nil {
-		return loose
-	}
+// Dropped views late records, with the static type that all their values have if there is
+// one, so that to expect another is an error.
+func Dropped(kept []link.Dropped) Output {
 	// A struct with Record's fields stands in for a Record[T], which reflection cannot make.
-	fields := reflect.VisibleFields(loose.list.Type().Elem())
-	fields[0].Type = reflect.TypeOf(records[0].Value)
-	list := reflect.MakeSlice(reflect.SliceOf(reflect.StructOf(fields)), len(records), len(records))
-	for i, r := range records {
-		if reflect.TypeOf(r.Value) != fields[0].Type {
-			return loose
-		}
-		list.Index(i).Field(0).Set(reflect.ValueOf(r.Value))
-		for f := 1; f < len(fields); f++ {
-			list.Index(i).Field(f).Set(loose.list.Index(i).Field(f))
+	fields := reflect.VisibleFields(reflect.TypeFor[testsink.Record[any]]())
+	if len(kept) > 0 && !slices.ContainsFunc(kept, func(d link.Dropped) bool {
+		return d.Value == nil || reflect.TypeOf(d.Value) != reflect.TypeOf(kept[0].Value)
+	}) {
+		fields[0].Type = reflect.TypeOf(kept[0].Value)
+	}
+	list := reflect.MakeSlice(reflect.SliceOf(reflect.StructOf(fields)), len(kept), len(kept))
+	for i, d := range kept {
+		if list.Index(i).Field(1).Set(reflect.ValueOf(d.Time)); d.Value != nil {
+			list.Index(i).Field(0).Set(reflect.ValueOf(d.Value))
 		}
 	}
-	narrow := Values(list)
-	narrow.elem, narrow.stamped = fields[0].Type, true
-	return narrow
+	return Output{list, fields[0].Type, equal.Elements(list), true, true}
 }

@@ -50,7 +50,7 @@ func readSink(sink reflect.Value, stamps bool) Output {
 	if stamps {
 		return List(methods[1].Func.Call([]reflect.Value{sink})[0])
 	}
-	sink.Interface().(interface{ Len() int }).Len() // a read brings the sink up to date with its harness or channel
+	SinkLen(sink.Interface()) // a read brings the sink up to date with its harness or channel
 	values := reflect.New(methods[0].Type.Out(0))
 	collect.LogOf(sink.Interface().(collect.Sink)).Values(values.Interface(), false, nil)
 	return Values(values.Elem())

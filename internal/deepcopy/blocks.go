@@ -276,8 +276,9 @@ func (w *walker) watched() (shared []block) {
 			shared = append(shared, b)
 		}
 	}
-	slices.SortStableFunc(shared, func(a, b block) int {
-		return cmp.Or(a.index-b.index, cmp.Compare(a.elem.typ.String(), b.elem.typ.String()))
+	sort.SliceStable(shared, func(i, j int) bool {
+		a, b := &shared[i], &shared[j]
+		return cmp.Or(a.index-b.index, cmp.Compare(a.elem.typ.String(), b.elem.typ.String())) < 0
 	})
 	return shared
 }

@@ -2,7 +2,7 @@ package equal
 
 import (
 	"reflect"
-	"slices"
+	"sort"
 )
 
 // classes numbers the values of a type with a Cmp method, so that equal values
@@ -73,7 +73,7 @@ func (k *classes) number() {
 	for hash, value := range samples {
 		sorted = append(sorted, sample{hash, value})
 	}
-	slices.SortFunc(sorted, func(a, b sample) int { return k.order(a.value, b.value) })
+	sort.Slice(sorted, func(i, j int) bool { return k.order(sorted[i].value, sorted[j].value) < 0 })
 	numbers, number := make(map[uint64]uint64, len(sorted)), uint64(1)
 	for i, s := range sorted {
 		if i > 0 && k.order(sorted[i-1].value, s.value) != 0 {

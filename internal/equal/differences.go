@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 )
@@ -99,7 +100,7 @@ func (d *differ) parts(path []Step, x, y reflect.Value) bool {
 		}
 	case reflect.Map:
 		keys := append(x.MapKeys(), slices.DeleteFunc(y.MapKeys(), func(key reflect.Value) bool { return x.MapIndex(key).IsValid() })...)
-		slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
+		sort.Slice(keys, func(i, j int) bool { return fmt.Sprint(keys[i]) < fmt.Sprint(keys[j]) })
 		for _, key := range keys {
 			d.descend(append(path, Step{Key: key.Interface()}), x.MapIndex(key), y.MapIndex(key))
 		}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/streamtest/streamtest/internal/message"
@@ -100,7 +101,9 @@ const firstField = 2
 
 func (c *Comparer) appendFields(b []byte, m message.Message, skip func(message.Field) bool) []byte {
 	fields := m.Fields()
-	slices.SortFunc(fields, func(f, g message.Field) int { return cmp.Or(f.Index()-g.Index(), strings.Compare(f.Name, g.Name)) })
+	sort.Slice(fields, func(i, j int) bool {
+		return cmp.Or(fields[i].Index()-fields[j].Index(), strings.Compare(fields[i].Name, fields[j].Name)) < 0
+	})
 	for _, f := range fields {
 		if skip != nil && skip(f) {
 			continue
@@ -146,12 +149,12 @@ func (c *Comparer) appendValue(b []byte, v reflect.Value) []byte {
 		}
 		return b
 	case reflect.Map:
-		entries := make([][]byte, 0, v.Len())
+		entries := make([]string, 0, v.Len())
 		for it := v.MapRange(); it.Next(); {
-			entries = append(entries, c.appendValue(c.appendValue(nil, it.Key()), it.Value()))
+			entries = append(entries, string(c.appendValue(c.appendValue(nil, it.Key()), it.Value())))
 		}
-		slices.SortFunc(entries, bytes.Compare)
-		return append(appendCount(b, v.Len()), bytes.Join(entries, nil)...)
+		slices.Sort(entries)
+		return append(appendCount(b, v.Len()), strings.Join(entries, "")...)
 	}
 	bits, _ := scalarBits(v)
 	return binary.AppendUvarint(b, bits)
@@ -167,10 +170,10 @@ func byNumber(wire []byte) []byte {
 		}
 		fields, rest = append(fields, rest[:n]), rest[n:]
 	}
-	slices.SortStableFunc(fields, func(f, g []byte) int {
-		tagF, _ := binary.Uvarint(f)
-		tagG, _ := binary.Uvarint(g)
-		return cmp.Compare(tagF>>3, tagG>>3)
+	sort.SliceStable(fields, func(i, j int) bool {
+		tagF, _ := binary.Uvarint(fields[i])
+		tagG, _ := binary.Uvarint(fields[j])
+		return tagF>>3 < tagG>>3
 	})
 	return bytes.Join(fields, nil)
 }

@@ -29,16 +29,8 @@ const errMissing damage = "the file does not exist"
 
 // encode returns the snapshot's file.
 func (s *Snapshot) encode() []byte {
-	header := fmt.Sprintf("%s%d: %s\n", mark, version, s.form)
-	size := len(header) + len(s.lines)
-	for _, line := range s.lines {
-		size += len(line)
-	}
-	data := append(make([]byte, 0, size), header...)
-	for _, line := range s.lines {
-		data = append(append(data, line...), '\n')
-	}
-	return data
+	header := fmt.Sprintf("%s%d: %s", mark, version, s.form)
+	return []byte(strings.Join(slices.Concat([]string{header}, s.lines, []string{""}), "\n"))
 }
 
 // read returns the lines of the file at path, if it has the snapshot's form.

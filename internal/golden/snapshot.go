@@ -86,27 +86,19 @@ func recordLines(out *actual.Output, masks []string) ([]string, error) {
 	if err != nil || out.Len() == 0 {
 		return nil, err
 	}
-	// Lines are cut from chunks, which saves an allocation for each.
-	const chunk = 64 << 10
-	var (
-		printer show.Printer
-		buf     []byte
-		lines   = make([]string, 0, out.Len())
-	)
-	for i := range out.Len() {
+	var printer show.Printer
+	var buf []byte
+	lines := make([]string, out.Len())
+	for i := range lines {
 		var whole bool
-		if buf, whole = printer.Append(buf, out.Reflect(i), mask); !whole {
+		if buf, whole = printer.Append(buf[:0], out.Reflect(i), mask); !whole {
 			return nil, fmt.Errorf("record %d is longer than %d MiB or more than %d references deep; mask the large field",
 				i+1, show.MaxBytes>>20, show.MaxDepth)
 		}
 		if at := out.Stamp(i).Time; !at.IsZero() {
 			buf = show.AppendTime(append(buf, timeMark...), at)
 		}
-		if len(buf) >= chunk || i == out.Len()-1 {
-			lines, buf = slices.AppendSeq(lines, strings.SplitSeq(string(buf), "\n")), buf[:0]
-		} else {
-			buf = append(buf, '\n')
-		}
+		lines[i] = string(buf)
 	}
 	return lines, mask.Unmet()
 }

@@ -1,8 +1,8 @@
 package report
 
 import (
-	"cmp"
 	"slices"
+	"sort"
 )
 
 // Bounds on the search for near misses.
@@ -79,6 +79,6 @@ func candidates(missing, unexpected []Entry, examine func(i, j int) Likeness) (p
 			}
 		}
 	}
-	slices.SortStableFunc(pairs, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	sort.SliceStable(pairs, func(i, j int) bool { return pairs[i].score > pairs[j].score })
 	return pairs
 }

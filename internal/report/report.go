@@ -4,7 +4,7 @@ package report
 
 import (
 	"fmt"
-	"slices"
+	"sort"
 	"strings"
 
 	"github.com/streamtest/streamtest/internal/show"
@@ -49,7 +49,7 @@ const (
 // Render returns the report under a matcher's name.
 func (r Report) Render(name string) string { return name + ": " + r.String() }
 
-// String returns the report's lines, without a final newline.
+// String returns the report's lines, without a final newline. It sorts each list in place.
 func (r Report) String() string {
 	var b strings.Builder
 	b.WriteString(r.Headline)
@@ -60,7 +60,8 @@ func (r Report) String() string {
 	if len(r.NearMisses) == 1 {
 		limit = maxDifferences
 	}
-	for _, miss := range slices.SortedStableFunc(slices.Values(r.NearMisses), func(a, b NearMiss) int { return byText(a.Entry, b.Entry) }) {
+	sort.SliceStable(r.NearMisses, func(i, j int) bool { return r.NearMisses[i].Text < r.NearMisses[j].Text })
+	for _, miss := range r.NearMisses {
 		line(differs, miss.String())
 		for _, d := range miss.first[:min(limit, len(miss.first))] {
 			line("", "  "+d().String())
@@ -71,7 +72,8 @@ func (r Report) String() string {
 	}
 	for _, list := range r.Lists {
 		omitted := list.Total
-		for _, e := range slices.SortedStableFunc(slices.Values(list.Entries), byText) {
+		sort.SliceStable(list.Entries, func(i, j int) bool { return list.Entries[i].Text < list.Entries[j].Text })
+		for _, e := range list.Entries {
 			line(list.Label, e.String())
 			omitted -= e.Count
 		}
@@ -98,8 +100,6 @@ func (r Report) labelWidth() (width int) {
 	}
 	return width
 }
-
-func byText(a, b Entry) int { return strings.Compare(a.Text, b.Text) }
 
 // String returns the text, with the count if that is not 1.
 func (e Entry) String() string {

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"iter"
 	"reflect"
-	"slices"
+	"sort"
 	"strconv"
 )
 
@@ -53,16 +53,12 @@ func (p *Printer) planStruct(pl *plan, t reflect.Type) printFunc {
 
 func (p *Printer) planPointer(pl *plan, t reflect.Type) printFunc {
 	elem := p.plan(t.Elem())
-	return func(p *Printer, v reflect.Value, n naming) {
-		if p.printedNil(pl, v, n) || !p.enter(pl, v) {
-			return
-		}
+	return following(pl, func(p *Printer, v reflect.Value, n naming) {
 		if !isStandardError(t.Elem()) {
 			p.text("&")
 		}
 		p.print(elem, v.Elem(), n)
-		p.leave()
-	}
+	})
 }
 
 func printInterface(p *Printer, v reflect.Value, _ naming) {
@@ -73,35 +69,9 @@ func printInterface(p *Printer, v reflect.Value, _ naming) {
 	p.dynamic(exposed(v).Elem(), qualifiedName)
 }
 
-// printedNil prints v if it is nil.
-func (p *Printer) printedNil(pl *plan, v reflect.Value, n naming) bool {
-	switch {
-	case !v.IsNil():
-		return false
-	case n == noName:
-		p.text("nil")
-	case v.Kind() == reflect.Pointer:
-		p.text("(" + pl.names[n] + ")(nil)")
-	default:
-		p.text(pl.names[n] + "(nil)")
-	}
-	return true
-}
-
 func (p *Printer) planList(pl *plan, t reflect.Type) printFunc {
 	elem := p.plan(t.Elem())
-	isSlice, addresses := t.Kind() == reflect.Slice, t.Elem().Kind() == reflect.Uintptr
-	return func(p *Printer, v reflect.Value, n naming) {
-		if addresses && p.inError {
-			p.text("<stack>")
-			return
-		}
-		if isSlice {
-			if p.printedNil(pl, v, n) || !p.enter(pl, v) {
-				return
-			}
-			defer p.leave()
-		}
+	list := func(p *Printer, v reflect.Value, n naming) {
 		open, end := "[", "]"
 		if n != noName {
 			open, end = pl.names[n]+"{", "}"
@@ -109,6 +79,16 @@ func (p *Printer) planList(pl *plan, t reflect.Type) printFunc {
 		p.text(open)
 		p.list(v.Len(), func(i int) { p.print(elem, v.Index(i), noName) })
 		p.text(end)
+	}
+	if t.Kind() == reflect.Slice {
+		list = following(pl, list)
+	}
+	return func(p *Printer, v reflect.Value, n naming) {
+		if p.inError && t.Elem().Kind() == reflect.Uintptr {
+			p.text("<stack>")
+		} else {
+			list(p, v, n)
+		}
 	}
 }
 
@@ -125,10 +105,7 @@ func (p *Printer) list(n int, item func(i int)) {
 func (p *Printer) planMap(pl *plan, t reflect.Type) printFunc {
 	keyPlan, elemPlan := p.plan(t.Key()), p.plan(t.Elem())
 	keysAreNames := holder(t) == t && t.Key().Kind() == reflect.String
-	return func(p *Printer, v reflect.Value, n naming) {
-		if p.printedNil(pl, v, n) || !p.enter(pl, v) {
-			return
-		}
+	return following(pl, func(p *Printer, v reflect.Value, n naming) {
 		p.text(pl.names[n])
 		key, elem := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
 		p.entries(v.Len(), func(yield func(reflect.Value) bool) {
@@ -146,8 +123,7 @@ func (p *Printer) planMap(pl *plan, t reflect.Type) printFunc {
 				}
 			}
 		})
-		p.leave()
-	}
+	})
 }
 
 // key prints a map's key, to which no mask applies, and the colon after it.
@@ -179,20 +155,18 @@ func (p *Printer) entries(n int, printed iter.Seq[reflect.Value]) {
 			return
 		}
 		e := entry{from: from, to: len(p.buf) - start}
-		if k := key.Kind(); signed(k) {
+		if key.CanInt() {
 			e.rank = uint64(key.Int()) ^ 1<<63
-		} else if unsigned(k) {
+		} else if key.CanUint() {
 			e.rank = key.Uint()
 		}
 		list, from = append(list, e), e.to
 	}
 	if len(list) > 1 {
 		text := bytes.Clone(p.buf[start:])
-		slices.SortFunc(list, func(a, b entry) int {
-			if a.rank != b.rank {
-				return cmp.Compare(a.rank, b.rank)
-			}
-			return bytes.Compare(text[a.from:a.to], text[b.from:b.to])
+		sort.Slice(list, func(i, j int) bool {
+			a, b := list[i], list[j]
+			return cmp.Or(cmp.Compare(a.rank, b.rank), bytes.Compare(text[a.from:a.to], text[b.from:b.to])) < 0
 		})
 		p.buf = p.buf[:start]
 		p.list(len(list), func(i int) { p.buf = append(p.buf, text[list[i].from:list[i].to]...) })

@@ -18,7 +18,7 @@ func TestOnlyWhatLeadsBackIsACycle(t *testing.T) {
 		"[]any{&0, &0}":                               []any{number, number},
 		"[]any{nil, []any{nil}}":                      prefix,
 	} {
-		for _, depth := range []int{1, 2 * shallow} {
+		for _, depth := range []int{1, 32} {
 			nested := v
 			for range depth {
 				nested = &link{nested}

@@ -20,7 +20,7 @@ func planMethods(pl *plan, t reflect.Type) {
 		pl.print = printMessage
 	case isStandardError(t):
 		pl.print = printStandardError
-	case signed(k) || unsigned(k):
+	case k >= reflect.Int && k <= reflect.Uintptr:
 		if ptr.Implements(reflect.TypeFor[fmt.Stringer]()) {
 			pl.print = withConstantName(pl.print)
 		}

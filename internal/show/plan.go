@@ -56,7 +56,7 @@ func (p *Printer) planKind(pl *plan, t reflect.Type) {
 	case reflect.Interface:
 		pl.print = printInterface
 	default:
-		pl.print = scalar(t.Kind())
+		pl.print = printScalar
 		switch t {
 		case reflect.TypeFor[bool](), reflect.TypeFor[int](), reflect.TypeFor[float64](), reflect.TypeFor[string]():
 		default: // its literal does not tell its type
@@ -70,14 +70,7 @@ func TypeName(t reflect.Type) string { return typeName(t, false) }
 
 // typeName spells t without import paths, and without packages unless qualified.
 func typeName(t reflect.Type, qualified bool) string {
-	s := t.String()
-	if !strings.ContainsAny(s, "[ *") {
-		if !qualified {
-			s = s[strings.LastIndexByte(s, '.')+1:]
-		}
-		return s
-	}
-	s = strings.ReplaceAll(strings.ReplaceAll(s, "interface {}", "any"), "[]uint8", "[]byte")
+	s := strings.ReplaceAll(strings.ReplaceAll(t.String(), "interface {}", "any"), "[]uint8", "[]byte")
 	var b strings.Builder
 	for s != "" {
 		end := strings.IndexAny(s, "[](){}*,; ")

@@ -20,8 +20,7 @@ type Printer struct {
 	inError bool
 	inTrial bool // the text is only for comparing
 
-	path []reference       // the references being followed, outermost first
-	deep map[reference]int // where those past the first few stand in path
+	path map[reference]int // the references being followed, with how many are outside each
 }
 
 // Append appends v, without the type that v.Type() already tells: an element
@@ -29,7 +28,7 @@ type Printer struct {
 // be nil. It reports false if v is past [MaxBytes] or [MaxDepth] and was cut.
 func (p *Printer) Append(dst []byte, v reflect.Value, mask *Mask) (out []byte, whole bool) {
 	p.buf, p.limit, p.cut, p.mask = dst, len(dst)+cmp.Or(p.Limit, MaxBytes), false, mask
-	p.print(p.plan(v.Type()), addressable(v), noName)
+	p.dynamic(v, noName)
 	out, p.buf = p.buf, nil
 	return out, !p.cut
 }

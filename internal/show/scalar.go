@@ -10,35 +10,27 @@ import (
 	"unicode/utf8"
 )
 
-// scalar returns the way to print a kind that has no parts.
-func scalar(k reflect.Kind) printFunc {
+// printScalar prints a value that has no parts.
+func printScalar(p *Printer, v reflect.Value, _ naming) {
 	switch {
-	case k == reflect.Bool:
-		return func(p *Printer, v reflect.Value, _ naming) { p.buf = strconv.AppendBool(p.buf, v.Bool()) }
-	case signed(k):
-		return func(p *Printer, v reflect.Value, _ naming) { p.buf = strconv.AppendInt(p.buf, v.Int(), 10) }
-	case unsigned(k):
-		return func(p *Printer, v reflect.Value, _ naming) { p.buf = strconv.AppendUint(p.buf, v.Uint(), 10) }
-	case k == reflect.Float32, k == reflect.Float64:
-		return func(p *Printer, v reflect.Value, _ naming) { p.buf = appendFloat(p.buf, v.Float(), v.Type().Bits()) }
-	case k == reflect.Complex64, k == reflect.Complex128:
-		return func(p *Printer, v reflect.Value, _ naming) {
-			p.text(strconv.FormatComplex(v.Complex(), 'g', -1, v.Type().Bits()))
-		}
-	case k == reflect.String:
-		return func(p *Printer, v reflect.Value, _ naming) { p.quote(v.String()) }
-	}
-	return func(p *Printer, v reflect.Value, _ naming) {
-		if v.IsNil() {
-			p.text("nil")
-		} else {
-			p.text("<" + k.String() + ">")
-		}
+	case v.Kind() == reflect.String:
+		p.quote(v.String())
+	case v.Kind() == reflect.Bool:
+		p.buf = strconv.AppendBool(p.buf, v.Bool())
+	case v.CanInt():
+		p.buf = strconv.AppendInt(p.buf, v.Int(), 10)
+	case v.CanUint():
+		p.buf = strconv.AppendUint(p.buf, v.Uint(), 10)
+	case v.CanFloat():
+		p.buf = appendFloat(p.buf, v.Float(), v.Type().Bits())
+	case v.CanComplex():
+		p.text(strconv.FormatComplex(v.Complex(), 'g', -1, v.Type().Bits()))
+	case v.IsNil():
+		p.text("nil")
+	default:
+		p.text("<" + v.Kind().String() + ">")
 	}
 }
-
-func signed(k reflect.Kind) bool   { return k >= reflect.Int && k <= reflect.Int64 }
-func unsigned(k reflect.Kind) bool { return k >= reflect.Uint && k <= reflect.Uintptr }
 
 // appendFloat appends the fewest digits that identify f, never looking like an integer.
 func appendFloat(dst []byte, f float64, bits int) []byte {

@@ -61,9 +61,7 @@ func line(v any, limit int) string {
 	plans := sparePlans.Get().(map[reflect.Type]*plan)
 	defer sparePlans.Put(plans)
 	p := Printer{plans: plans, limit: limit}
-	rv := reflect.ValueOf(v)
-	p.print(p.plan(rv.Type()), addressable(rv), shortName)
-	if p.cut {
+	if p.dynamic(reflect.ValueOf(v), shortName); p.cut {
 		return string(p.buf) + "…"
 	}
 	return string(p.buf)

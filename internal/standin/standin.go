@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -150,13 +149,4 @@ func (t *T) Messages() []Message {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return slices.Clone(t.messages)
-}
-
-// Output returns the text of the messages, a line apart.
-func (t *T) Output() string {
-	var lines []string
-	for _, m := range t.Messages() {
-		lines = append(lines, strings.TrimRight(m.Text, "\n"))
-	}
-	return strings.Join(lines, "\n")
 }

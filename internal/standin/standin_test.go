@@ -10,7 +10,7 @@ import (
 
 func TestCleanupsRunOnceAndLatestFirstWhateverFails(t *testing.T) {
 	inner := &standin.T{Scope: standin.Scope{TB: t}}
-	inner.Cleanup(func() { inner.Logf("last in %s\n", inner.Name()) })
+	inner.Cleanup(func() { inner.Logf("last in %s", inner.Name()) })
 	inner.Cleanup(func() {
 		inner.Cleanup(func() { inner.Logf("added") })
 		inner.Fatalf("first")
@@ -19,8 +19,12 @@ func TestCleanupsRunOnceAndLatestFirstWhateverFails(t *testing.T) {
 	for range 2 {
 		inner.End(standin.Apart)
 	}
-	if want := "first\nadded\nlast in " + t.Name(); inner.Output() != want || !inner.Failed() {
-		t.Errorf("failed is %v, and the output %q", inner.Failed(), inner.Output())
+	var output string
+	for _, m := range inner.Messages() {
+		output += m.Text + ";"
+	}
+	if want := "first;added;last in " + t.Name() + ";"; output != want || !inner.Failed() {
+		t.Errorf("failed is %v, and the output %q", inner.Failed(), output)
 	}
 }
 

@@ -84,12 +84,7 @@ func (c *Comparison) Match(w, g int) bool {
 		return c.equal.Equal(c.want.Ref(w), c.got.Ref(g))
 	}
 	e := &c.elements[w]
-	if e.pins&^Key != 0 {
-		if stamp := c.got.Stamp(g); !e.pins.agree(&e.stamp, &stamp) {
-			return false
-		}
-	}
-	return c.matchValue(w, g)
+	return (e.pins&^Key == 0 || e.pins.agree(e.stamp, c.got.Stamp(g))) && c.matchValue(w, g)
 }
 
 // A pollingSignal is Gomega's StopTrying or TryAgainAfter. It ends the check at
@@ -120,7 +115,7 @@ func (c *Comparison) Twins(a, b int) bool {
 	}
 	if c.elements != nil {
 		ea, eb := &c.elements[a], &c.elements[b]
-		if !ea.value.Valid() || !eb.value.Valid() || ea.pins != eb.pins || !ea.pins.agree(&ea.stamp, &eb.stamp) {
+		if !ea.value.Valid() || !eb.value.Valid() || ea.pins != eb.pins || ea.stamp != eb.stamp {
 			return false
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/onsi/gomega/types"
@@ -67,7 +68,7 @@ func (c *Comparison) bindOne(e *element, want, slot reflect.Value) error {
 	}
 	switch {
 	case !want.IsValid():
-		if !canBeNil(slot.Type()) {
+		if !slices.Contains(nilKinds, slot.Kind()) {
 			return fmt.Errorf("it is nil, but the records are of type %v", slot.Type())
 		}
 	case want.Type() == slot.Type():
@@ -102,12 +103,7 @@ func (e *element) add(p *Pinned) error {
 	if e.pins&p.Pins != 0 {
 		return errors.New("it states a record's time, window, timing or key twice")
 	}
-	e.pins |= p.Pins
-	for _, f := range facts() {
-		if p.Pins&f.pin != 0 {
-			f.copy(&e.stamp, &p.Stamp)
-		}
-	}
+	e.pins, e.stamp = e.pins|p.Pins, p.Pins.over(e.stamp, p.Stamp)
 	if p.Pins&Key != 0 {
 		e.key = p.Key
 	}
@@ -136,10 +132,4 @@ func (c *Comparison) checkType(want reflect.Type) error {
 	return fmt.Errorf("expected a value of type %v, but the records are of type %v%s", want, got, advice)
 }
 
-func canBeNil(t reflect.Type) bool {
-	switch t.Kind() {
-	case reflect.Pointer, reflect.Slice, reflect.Map, reflect.Interface, reflect.Func, reflect.Chan:
-		return true
-	}
-	return false
-}
+var nilKinds = []reflect.Kind{reflect.Pointer, reflect.Slice, reflect.Map, reflect.Interface, reflect.Func, reflect.Chan}

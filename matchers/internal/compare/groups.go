@@ -1,7 +1,7 @@
 package compare
 
 import (
-	"slices"
+	"sort"
 
 	"github.com/streamtest/streamtest/internal/actual"
 	"github.com/streamtest/streamtest/internal/equal"
@@ -54,7 +54,7 @@ func (s side) groups(members, also []int) (groups []group) {
 			g.Count++
 		}
 	}
-	slices.SortFunc(groups, func(a, b group) int { return a.first - b.first })
+	sort.Slice(groups, func(i, j int) bool { return groups[i].first < groups[j].first })
 	return groups
 }
 

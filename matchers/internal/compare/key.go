@@ -20,9 +20,10 @@ type KeyFunc struct {
 
 // keys numbers the keys of both sides, so that equal keys have one number.
 type keys struct {
-	want, got []int32
-	count     int  // exceeds every number
-	complete  bool // the search for keys that only a method or an option finds equal was not cut short
+	of        []int32 // for the values that Comparison.value numbers
+	want, got []int32 // its two parts
+	count     int     // exceeds every number
+	complete  bool    // the search for keys that only a method or an option finds equal was not cut short
 	distinct  actual.Output
 }
 
@@ -65,9 +66,9 @@ func (c *Comparison) numberKeys(f *KeyFunc) (*keys, error) {
 		}
 		numbers[i] = number
 	}
-	k := &keys{numbers[:c.wants], numbers[c.wants:], count, true, actual.Values(list.Slice(0, count))}
+	k := &keys{numbers, numbers[:c.wants], numbers[c.wants:], count, true, actual.Values(list.Slice(0, count))}
 	if !same.Transitive() || c.options != nil {
-		c.mergeKeys(k, numbers)
+		c.mergeKeys(k)
 	}
 	return k, nil
 }
@@ -93,8 +94,8 @@ func (c *Comparison) keyOf(i int, f *KeyFunc, key reflect.Value) error {
 
 // mergeKeys gives one number to keys that look different, but that a method or
 // an option finds equal. It looks harder if some key is on one side only.
-func (c *Comparison) mergeKeys(k *keys, numbers []int32) {
-	sides, budget := make([]uint8, k.count), reportBudget
+func (c *Comparison) mergeKeys(k *keys) {
+	numbers, sides, budget := k.of, make([]uint8, k.count), reportBudget
 	for i, number := range numbers {
 		if i < c.wants {
 			sides[number] |= 1

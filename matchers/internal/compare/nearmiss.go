@@ -55,9 +55,9 @@ func (c *Comparison) examine(w, g int) (l report.Likeness) {
 	}
 	if c.elements != nil {
 		e, stamp := &c.elements[w], c.got.Stamp(g)
-		for _, f := range facts() {
-			if e.pins&f.pin != 0 && !f.pin.agree(&e.stamp, &stamp) {
-				differ(report.Difference{Where: f.name, Want: f.text(&e.stamp), Got: f.text(&stamp)})
+		for i, f := range facts(e.stamp) {
+			if !(e.pins & f.pin).agree(e.stamp, stamp) {
+				differ(report.Difference{Where: f.name, Want: f.text, Got: facts(stamp)[i].text})
 			}
 		}
 	}

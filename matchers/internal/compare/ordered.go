@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/streamtest/streamtest/internal/report"
 	"github.com/streamtest/streamtest/internal/show"
@@ -21,7 +22,14 @@ func (c *Comparison) InOrder() (Verdict, error) {
 // firstDifference returns the first record that is out of place with the
 // element due there, or else the first element that got no record.
 func (c *Comparison) firstDifference() (w, g int) {
-	due, next := c.queues()
+	// due has each key's next element, and next the one after each. Both end in c.wants.
+	due, next := []int32{0}, []int32(nil)
+	if c.keys != nil {
+		due, next = slices.Repeat([]int32{int32(c.wants)}, c.keys.count), make([]int32, c.wants)
+		for w, key := range slices.Backward(c.keys.want) {
+			due[key], next[w] = int32(w), due[key]
+		}
+	}
 	for g := range c.gots {
 		queue := &due[0]
 		if c.keys != nil {
@@ -38,31 +46,10 @@ func (c *Comparison) firstDifference() (w, g int) {
 			*queue = next[w]
 		}
 	}
-	w = c.wants
-	for _, first := range due {
-		w = min(w, int(first))
-	}
-	if w == c.wants {
+	if w = int(slices.Min(append(due, int32(c.wants)))); w == c.wants {
 		w = pairing.None
 	}
 	return w, pairing.None
-}
-
-// queues chains the wants of each key, ending in c.wants. Without keys there is
-// one queue, which needs no chain.
-func (c *Comparison) queues() (first, next []int32) {
-	if c.keys == nil {
-		return []int32{0}, nil
-	}
-	first, next = make([]int32, c.keys.count), make([]int32, c.wants)
-	for key := range first {
-		first[key] = int32(c.wants)
-	}
-	for w := c.wants - 1; w >= 0; w-- {
-		key := c.keys.want[w]
-		first[key], next[w] = int32(w), first[key]
-	}
-	return first, next
 }
 
 func (c *Comparison) explainOrder(w, g int) report.Report {

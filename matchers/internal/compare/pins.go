@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"hash/maphash"
 	"strconv"
 
 	"github.com/streamtest/streamtest/internal/actual"
@@ -34,27 +35,19 @@ type Pinned struct {
 
 func (p *Pinned) pinned() *Pinned { return p }
 
-// A fact is what there is to know about one pin of a stamp.
+// A fact is the text of one pin of a stamp.
 type fact struct {
-	pin    Pins
-	name   string
-	prefix string // joins its text to a record's
-	copy   func(to, from *actual.Stamp)
-	text   func(s *actual.Stamp) string
+	pin                Pins
+	name, prefix, text string // prefix joins the text to a record's
 }
 
-func facts() []fact {
+func facts(s actual.Stamp) []fact {
 	return []fact{
-		{Time, "time", " at ", func(to, from *actual.Stamp) { to.Time = from.Time },
-			func(s *actual.Stamp) string { return show.Time(s.Time) }},
-		{Window, "window", " in ", func(to, from *actual.Stamp) { to.Window.Start, to.Window.End = from.Window.Start, from.Window.End },
-			func(s *actual.Stamp) string { return windowText(s.Window) }},
-		{Timing, "timing", ", ", func(to, from *actual.Stamp) { to.Window.Timing = from.Window.Timing },
-			func(s *actual.Stamp) string { return s.Window.Timing.String() }},
-		{Firing, "firing", ", firing ", func(to, from *actual.Stamp) { to.Window.Firing = from.Window.Firing },
-			func(s *actual.Stamp) string { return strconv.Itoa(s.Window.Firing) }},
-		{Subtask, "subtask", ", subtask ", func(to, from *actual.Stamp) { to.Subtask = from.Subtask },
-			func(s *actual.Stamp) string { return strconv.Itoa(s.Subtask) }},
+		{Time, "time", " at ", show.Time(s.Time)},
+		{Window, "window", " in ", windowText(s.Window)},
+		{Timing, "timing", ", ", s.Window.Timing.String()},
+		{Firing, "firing", ", firing ", strconv.Itoa(s.Window.Firing)},
+		{Subtask, "subtask", ", subtask ", strconv.Itoa(s.Subtask)},
 	}
 }
 
@@ -84,34 +77,41 @@ func pinsOf(s actual.Stamp) Pins {
 	return pins
 }
 
-func (p Pins) agree(a, b *actual.Stamp) bool {
-	return (p&Time == 0 || a.Time.Equal(b.Time)) &&
-		(p&Window == 0 || a.Window.Start.Equal(b.Window.Start) && a.Window.End.Equal(b.Window.End)) &&
-		(p&Timing == 0 || a.Window.Timing == b.Window.Timing) &&
-		(p&Firing == 0 || a.Window.Firing == b.Window.Firing) &&
-		(p&Subtask == 0 || a.Subtask == b.Subtask)
-}
-
-func (p Pins) mix(h uint64, s actual.Stamp) uint64 {
+// over returns base with the parts of s that p pins. Its times are in UTC, so that == compares instants.
+func (p Pins) over(base, s actual.Stamp) actual.Stamp {
 	if p&Time != 0 {
-		h = equal.MixTime(h, s.Time)
+		base.Time = s.Time.UTC()
 	}
 	if p&Window != 0 {
-		h = equal.MixTime(equal.MixTime(h, s.Window.Start), s.Window.End)
+		base.Window.Start, base.Window.End = s.Window.Start.UTC(), s.Window.End.UTC()
 	}
-	for i, n := range [...]int{int(s.Window.Timing), s.Window.Firing, s.Subtask} {
-		if p&(Timing<<i) != 0 {
-			h = equal.Mix(h, uint64(n))
-		}
+	if p&Timing != 0 {
+		base.Window.Timing = s.Window.Timing
 	}
-	return h
+	if p&Firing != 0 {
+		base.Window.Firing = s.Window.Firing
+	}
+	if p&Subtask != 0 {
+		base.Subtask = s.Subtask
+	}
+	return base
 }
+
+// agree reports whether s has what p pins of want, an element's stamp.
+func (p Pins) agree(want, s actual.Stamp) bool { return p.over(want, s) == want }
+
+// mix folds what p pins of s into the hash h.
+func (p Pins) mix(h uint64, s actual.Stamp) uint64 {
+	return equal.Mix(h, maphash.Comparable(seed, p.over(actual.Stamp{}, s)))
+}
+
+var seed = maphash.MakeSeed()
 
 // suffix is the text that follows a record's value.
 func (p Pins) suffix(s actual.Stamp) (text string) {
-	for _, f := range facts() {
+	for _, f := range facts(s) {
 		if p&f.pin != 0 {
-			text += f.prefix + f.text(&s)
+			text += f.prefix + f.text
 		}
 	}
 	return text

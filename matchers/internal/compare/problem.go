@@ -1,10 +1,10 @@
 package compare
 
 import (
-	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
+	"sort"
 
 	"github.com/streamtest/streamtest/internal/equal"
 	"github.com/streamtest/streamtest/matchers/internal/pairing"
@@ -37,9 +37,6 @@ type family struct {
 	value bool
 }
 
-// marks has a number for each want and each got. Both lists may be nil.
-type marks[N any] struct{ want, got []N }
-
 // problem hashes both sides. To prove that pairs are absent takes sure hashes
 // even where the output looks just like the wants.
 func (c *Comparison) problem(proveAbsence bool) pairing.Problem {
@@ -49,9 +46,9 @@ func (c *Comparison) problem(proveAbsence bool) pairing.Problem {
 	}
 	var families []family
 	families, p.Family = c.families()
-	combine := func(values marks[uint64]) pairing.Hashes { return c.combine(values, families, p.Family) }
+	combine := func(values []uint64) pairing.Hashes { return c.combine(values, families, p.Family) }
 	if !slices.ContainsFunc(families, func(f family) bool { return f.value }) {
-		p.Sure = combine(marks[uint64]{})
+		p.Sure = combine(nil)
 		p.Hints = []pairing.Hashes{p.Sure}
 		return p
 	}
@@ -65,18 +62,18 @@ func (c *Comparison) problem(proveAbsence bool) pairing.Problem {
 		p.Sure, p.Transitive = p.Hints[0], len(families) == 1
 	case c.options == nil:
 		p.Sure = combine(sure)
-	case !proveAbsence && sum(likely.want) == sum(likely.got):
-		p.Sure = combine(marks[uint64]{})
+	case !proveAbsence && sum(likely[:c.wants]) == sum(likely[c.wants:]):
+		p.Sure = combine(nil)
 	default:
 		probes := c.equal.Probe(c.wants+c.gots, c.value)
 		if probes.Doubtful && !c.ofKeys {
 			probes.Sure = nil
 		}
-		hint := combine(c.split(probes.Likely))
+		hint := combine(probes.Likely)
 		if slices.Min(probes.Ranks) != slices.Max(probes.Ranks) {
 			hint.WantRanks, hint.GotRanks = probes.Ranks[:c.wants], probes.Ranks[c.wants:]
 		}
-		p.Sure, p.Hints = combine(c.split(probes.Sure)), []pairing.Hashes{hint, p.Hints[0]}
+		p.Sure, p.Hints = combine(probes.Sure), []pairing.Hashes{hint, p.Hints[0]}
 	}
 	return p
 }
@@ -84,7 +81,7 @@ func (c *Comparison) problem(proveAbsence bool) pairing.Problem {
 // families returns the families, the most demanding first, and each want's.
 func (c *Comparison) families() (families []family, of []uint8) {
 	if c.elements == nil {
-		return []family{{value: true}}, nil
+		return []family{{value: true}}, make([]uint8, c.wants)
 	}
 	familyOf := func(e *element) family { return family{e.pins &^ Key, e.value.Valid()} }
 	for i := range c.elements {
@@ -98,7 +95,7 @@ func (c *Comparison) families() (families []family, of []uint8) {
 		}
 		return bits.OnesCount8(uint8(f.pins))
 	}
-	slices.SortStableFunc(families, func(a, b family) int { return cmp.Compare(demands(b), demands(a)) })
+	sort.SliceStable(families, func(i, j int) bool { return demands(families[i]) > demands(families[j]) })
 	of = make([]uint8, c.wants)
 	for i := range of {
 		of[i] = uint8(slices.Index(families, familyOf(&c.elements[i])))
@@ -114,14 +111,7 @@ func (c *Comparison) value(i int) equal.Ref {
 	return c.got.Ref(i - c.wants)
 }
 
-func (c *Comparison) split(series []uint64) marks[uint64] {
-	if series == nil {
-		return marks[uint64]{}
-	}
-	return marks[uint64]{series[:c.wants], series[c.wants:]}
-}
-
-func (c *Comparison) hashValues() (sure, likely marks[uint64]) {
+func (c *Comparison) hashValues() (sure, likely []uint64) {
 	l := make([]uint64, c.wants+c.gots)
 	s, shared := l, true
 	if c.elements == nil {
@@ -138,42 +128,40 @@ func (c *Comparison) hashValues() (sure, likely marks[uint64]) {
 			s[i], l[i] = sure, likely
 		}
 	}
-	return c.split(s), c.split(l)
+	return s, l
 }
 
-// combine adds keys and pins to the values' hashes.
-func (c *Comparison) combine(values marks[uint64], families []family, of []uint8) pairing.Hashes {
+// combine adds keys and pins to the hashes, which may be nil, of the values that c.value numbers.
+func (c *Comparison) combine(values []uint64, families []family, of []uint8) pairing.Hashes {
 	if c.elements == nil && c.keys == nil {
-		return pairing.Hashes{Wants: values.want, Gots: [][]uint64{values.got}}
+		if values == nil {
+			return pairing.Hashes{}
+		}
+		return pairing.Hashes{Wants: values[:c.wants], Gots: [][]uint64{values[c.wants:]}}
 	}
-	start := func(f family, values []uint64, keys []int32, i int) (h uint64) {
+	hash := func(f family, i int) (h uint64) {
 		if f.value && values != nil {
 			h = values[i]
 		}
-		if keys != nil {
-			h = equal.Mix(h, uint64(keys[i]))
+		if c.keys != nil {
+			h = equal.Mix(h, uint64(c.keys.of[i]))
 		}
-		return h
-	}
-	var keys marks[int32]
-	if c.keys != nil {
-		keys = marks[int32]{c.keys.want, c.keys.got}
+		switch {
+		case f.pins == 0:
+			return h
+		case i < c.wants:
+			return f.pins.mix(h, c.elements[i].stamp)
+		}
+		return f.pins.mix(h, c.got.Stamp(i-c.wants))
 	}
 	h := pairing.Hashes{Wants: make([]uint64, c.wants)}
 	for w := range h.Wants {
-		if c.elements == nil {
-			h.Wants[w] = start(families[0], values.want, keys.want, w)
-		} else {
-			f := families[of[w]]
-			h.Wants[w] = f.pins.mix(start(f, values.want, keys.want, w), c.elements[w].stamp)
-		}
+		h.Wants[w] = hash(families[of[w]], w)
 	}
 	for _, f := range families {
 		gots := make([]uint64, c.gots)
 		for g := range gots {
-			if gots[g] = start(f, values.got, keys.got, g); f.pins != 0 {
-				gots[g] = f.pins.mix(gots[g], c.got.Stamp(g))
-			}
+			gots[g] = hash(f, c.wants+g)
 		}
 		h.Gots = append(h.Gots, gots)
 	}

@@ -3,6 +3,7 @@ package pairing
 import (
 	"cmp"
 	"slices"
+	"sort"
 )
 
 // None stands for no element.
@@ -78,7 +79,7 @@ func byRank(ranks []float64) order {
 	for i := range o {
 		o[i] = int32(i)
 	}
-	slices.SortFunc(o, func(a, b int32) int { return cmp.Or(cmp.Compare(ranks[a], ranks[b]), cmp.Compare(a, b)) })
+	sort.Slice(o, func(i, j int) bool { return cmp.Or(cmp.Compare(ranks[o[i]], ranks[o[j]]), cmp.Compare(o[i], o[j])) < 0 })
 	return o
 }
 

@@ -225,7 +225,7 @@ func (a *Access) declare() {
 	var err error
 	declare := func() {
 		if a.state, err = a.scope.Op.declare(a.declared.text, a.declared.shape); err == nil {
-			a.scope.ask(a.state.shape.String(), a.state.name)
+			a.scope.ask(a.declared.String(), a.state.name)
 		}
 	}
 	if !n.Runtime.Peek(declare) {
