@@ -20,6 +20,9 @@ type Logic interface {
 // subtasks, timers, batch mode, checkpoints and rescaling.
 type Operator struct {
 	Store
+	// Came is what has come to an operator that joins its inputs.
+	Came why.Join
+
 	logic   Logic
 	inputs  []input
 	sorters []*sorter // for each subtask, in batch mode
@@ -67,6 +70,15 @@ func (o *Operator) Open(subtasks []*flow.Subtask) {
 		preset()
 	}
 	o.presets = nil
+}
+
+// Save implements flow.Operator.
+func (o *Operator) Save() func() {
+	restore, came := o.Store.Save(), o.Came
+	return func() {
+		restore()
+		o.Came = came
+	}
 }
 
 // onSignal has a watermark fire the subtask's timers before it moves on.

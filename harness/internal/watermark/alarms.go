@@ -1,39 +1,19 @@
 package watermark
 
 import (
-	"container/heap"
-
 	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/harness/internal/timers"
 	"github.com/streamtest/streamtest/internal/millis"
 )
 
-// alarm is a partition's timeout, or its generator's next tick.
-type alarm struct {
-	at        int64
-	ticket    uint64
-	partition int
-	tick      bool
-}
+// An alarm is a partition's timeout, or its generator's next tick.
+const (
+	timeout uint8 = iota
+	tick
+)
 
-// alarms is a heap, earliest first.
-type alarms []alarm
-
-func (a alarms) Len() int      { return len(a) }
-func (a alarms) Swap(i, j int) { a[i], a[j] = a[j], a[i] }
-func (a *alarms) Push(v any)   { *a = append(*a, v.(alarm)) }
-
-func (a alarms) Less(i, j int) bool {
-	return a[i].at < a[j].at || a[i].at == a[j].at && a[i].ticket < a[j].ticket
-}
-
-func (a *alarms) Pop() any {
-	*a = (*a)[:len(*a)-1]
-	return nil
-}
-
-func (m *merge) setAlarm(a alarm) {
-	heap.Push(&m.alarms, a)
+func (m *merge) setAlarm(kind uint8, partition int, at int64, ticket uint64) {
+	m.alarms.Push(timers.Timer{At: at, Ticket: ticket, Owner: int32(partition), Kind: kind})
 	m.useClock()
 }
 
@@ -46,7 +26,7 @@ func (m *merge) useClock() {
 
 func (m *merge) setTick(i int) {
 	now, period := m.rt.Now(), m.partitions[i].Period
-	m.setAlarm(alarm{now + period - (now-m.emitter.began)%period, m.rt.Clock.Ticket(), i, true})
+	m.setAlarm(tick, i, now+period-(now-m.emitter.began)%period, m.rt.Clock.Ticket())
 }
 
 func (m *merge) restartTimeout(i int) {
@@ -57,7 +37,7 @@ func (m *merge) restartTimeout(i int) {
 	p.silent, p.deadline, p.ticket = false, m.rt.Now()+m.timeout, m.rt.Clock.Ticket()
 	if !p.armed {
 		p.armed = true
-		m.setAlarm(alarm{p.deadline, p.ticket, i, false})
+		m.setAlarm(timeout, i, p.deadline, p.ticket)
 	}
 }
 
@@ -66,32 +46,33 @@ func (m *merge) Subtask() *flow.Subtask { return m.emitter.subtask }
 
 // Next implements flow.Timers.
 func (m *merge) Next(_ timers.Domain, limit int64) (timers.Timer, bool) {
-	for len(m.alarms) > 0 && m.alarms[0].at <= limit {
-		switch a, p := &m.alarms[0], &m.partitions[m.alarms[0].partition]; {
-		case p.closed:
-			heap.Pop(&m.alarms)
-		case !a.tick && a.ticket != p.ticket:
-			a.at, a.ticket = p.deadline, p.ticket
-			heap.Fix(&m.alarms, 0)
-		default:
-			return timers.Timer{At: a.at, Ticket: a.ticket}, true
+	for {
+		a, ok := m.alarms.Peek(limit, nil) // none is ever cancelled
+		if !ok {
+			return a, false
+		}
+		p := &m.partitions[a.Owner]
+		if !p.closed && (a.Kind == tick || a.Ticket == p.ticket) {
+			return a, true
+		}
+		if m.alarms.Pop(); !p.closed {
+			m.setAlarm(timeout, int(a.Owner), p.deadline, p.ticket)
 		}
 	}
-	return timers.Timer{}, false
 }
 
 // FireDue implements flow.Timers. It is Flink's periodic look at all partitions:
 // what is due at one instant takes effect together, and a timeout beats a tick.
 func (m *merge) FireDue(limit int64) {
 	var ticked, timedOut []int
-	for _, ok := m.Next(timers.Processing, limit); ok; _, ok = m.Next(timers.Processing, limit) {
-		a := m.alarms[0]
-		if heap.Pop(&m.alarms); a.tick {
-			ticked = append(ticked, a.partition)
-			m.setTick(a.partition)
+	for a, ok := m.Next(timers.Processing, limit); ok; a, ok = m.Next(timers.Processing, limit) {
+		i := int(a.Owner)
+		if m.alarms.Pop(); a.Kind == tick {
+			ticked = append(ticked, i)
+			m.setTick(i)
 		} else {
-			timedOut = append(timedOut, a.partition)
-			m.partitions[a.partition].silent, m.partitions[a.partition].armed = true, false
+			timedOut = append(timedOut, i)
+			m.partitions[i].silent, m.partitions[i].armed = true, false
 		}
 	}
 	// Partitions wake before any rises, or the watermark could pass one that is about to wake.

@@ -45,7 +45,7 @@ func (e *Emitter) giveBack() {
 	}
 	clocked := e.live.clocked
 	e.live, e.live.emitter = *lost, e
-	if e.live.clocked = clocked; len(lost.alarms) > 0 {
+	if e.live.clocked = clocked; lost.alarms.Len() > 0 {
 		e.live.useClock()
 	}
 	e.send(lost.watermark, lost.idle)

@@ -3,6 +3,7 @@ package watermark
 import (
 	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/harness/internal/valve"
+	"github.com/streamtest/streamtest/internal/agenda"
 	"github.com/streamtest/streamtest/internal/millis"
 )
 
@@ -14,7 +15,7 @@ type merge struct {
 	partitions []partition
 	remaining  int // partitions that have not ended
 	valve      valve.Valve
-	alarms     alarms
+	alarms     agenda.Queue
 	clocked    bool
 
 	watermark int64

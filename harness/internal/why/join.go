@@ -37,6 +37,9 @@ func (j *Join) Wants(input int) bool {
 // Note remembers a sighting.
 func (j *Join) Note(input int, s Sighting) { j.seen[input] = append(j.seen[input], s) }
 
+// Sought reports whether a left record has come.
+func (j *Join) Sought() bool { return j.Met || len(j.seen[0]) > 0 }
+
 // Sides names a join's inputs.
 var Sides = [2]string{"left", "right"}
 

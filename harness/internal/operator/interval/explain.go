@@ -31,9 +31,7 @@ func (j *Join) Explain(r *why.Report) {
 		waiting.List(r)
 		r.NeedsWatermark(waiting.First())
 	}
-	if j.out.Gave == 0 && j.out.Consumed() {
-		j.came.Explain(r, j.Node.Took, j.distance, j.miss)
-	}
+	j.ExplainJoin(r, j.out, j.distance, j.miss)
 }
 
 // distance is how far outside the interval a pair is. It is not positive for one inside.
@@ -57,13 +55,4 @@ func length(ms int64) string {
 		return fmt.Sprintf("about %d years", ms/year)
 	}
 	return (time.Duration(ms) * time.Millisecond).String()
-}
-
-// Save implements flow.Operator.
-func (j *Join) Save() func() {
-	restore, came := j.Operator.Save(), j.came
-	return func() {
-		restore()
-		j.came = came
-	}
 }

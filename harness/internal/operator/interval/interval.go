@@ -7,7 +7,6 @@ import (
 	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/harness/internal/keyed"
 	"github.com/streamtest/streamtest/harness/internal/timers"
-	"github.com/streamtest/streamtest/harness/internal/why"
 	"github.com/streamtest/streamtest/harness/internal/windowing"
 )
 
@@ -38,7 +37,6 @@ type Join struct {
 	matched []int
 	// The partners of an input's record are from lower to upper later than it.
 	lower, upper [2]int64
-	came         why.Join
 }
 
 // Add makes the operator whose main outlet is out. pair offers its results to that,
@@ -84,14 +82,12 @@ func (j *Join) OnRecord(input int, key keyed.Key, record any, at int64) {
 		j.Late[input].Late(j.Value(key).Interface(), record, at)
 		return
 	}
-	if j.out.Gave == 0 && j.came.Wants(input) {
-		j.came.Note(input, why.Sighting{Key: j.Value(key).Interface(), Start: at})
-	}
+	j.Sight(j.out, input, key, at, 0)
 	slot, _ := j.Slot(key, base[input]+at)
 	j.hold(slot, record)
 	other := base[1-input]
 	for near := j.AtOrAfter(key, other+at+j.lower[input]); near != 0 && j.ID(near) <= other+at+j.upper[input]; near = j.AtOrAfter(key, j.ID(near)+1) {
-		j.matched[slot], j.matched[near], j.came.Met = len(j.records[slot]), len(j.records[near]), true
+		j.matched[slot], j.matched[near], j.Came.Met = len(j.records[slot]), len(j.records[near]), true
 		j.Node.Lend(flow.Stamp{At: max(at, j.ID(near)-other)})
 		for _, partner := range j.records[near] {
 			j.offer(input, record, partner)

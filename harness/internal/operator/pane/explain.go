@@ -88,7 +88,7 @@ func (o *Operator) Explain(r *why.Report) {
 		o.missed.List(r)
 		r.Line("a trigger replaces the firing at the window's end, and this one did not fire there")
 	}
-	o.explainJoin(r)
+	o.ExplainJoin(r, o.Out, distance, miss)
 }
 
 // nextChance is the timer that may next fire a window.

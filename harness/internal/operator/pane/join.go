@@ -12,22 +12,15 @@ func (o *Operator) watchJoin() {
 	result := o.Result
 	o.Result = func() {
 		f := &o.Firing
-		o.came.Met = o.came.Met || f.Held[0] > 0 && f.Held[1] > 0
+		o.Came.Met = o.Came.Met || f.Held[0] > 0 && f.Held[1] > 0
 		for input, held := range f.Held {
-			if held > 0 && o.came.Wants(input) {
-				start, end := o.bounds(f.Slot)
-				o.came.Note(input, why.Sighting{Key: o.Value(f.Key).Interface(), Start: start, End: end})
+			if start, end := o.bounds(f.Slot); held > 0 {
+				o.Sight(o.Out, input, f.Key, start, end)
 			}
 		}
 		if result(); o.Out.Gave > 0 {
 			o.Result = result
 		}
-	}
-}
-
-func (o *Operator) explainJoin(r *why.Report) {
-	if o.Out.Gave == 0 && o.Out.Consumed() {
-		o.came.Explain(r, o.Node.Took, distance, miss)
 	}
 }
 

@@ -29,7 +29,6 @@ type Operator struct {
 	customs  []any      // the states of a custom trigger
 	recents  [][]recent // the records of windows that evict
 	missed   why.Sample // windows closed with records that no firing had
-	came     why.Join
 	// copies has, for each input whose records hold references, room for a copy of one.
 	copies [2]any
 	// plain says that a window has one timer, for its end, when it fires and is forgotten.
@@ -134,9 +133,9 @@ func (o *Operator) Open(subtasks []*flow.Subtask) {
 
 // Save implements flow.Operator.
 func (o *Operator) Save() func() {
-	restore, missed, came := o.Operator.Save(), o.missed, o.came
+	restore, missed := o.Operator.Save(), o.missed
 	return func() {
 		restore()
-		o.missed, o.came = missed, came
+		o.missed = missed
 	}
 }

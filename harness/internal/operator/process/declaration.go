@@ -84,12 +84,6 @@ func (d *declaration) parse() (err error) {
 	return err
 }
 
-// Declare is set-up, which adds a state before its first use, so that an upgrade knows its type.
-func (o *Operator) Declare(kind Kind, text string, key, value any) {
-	_, err := o.declare(text, shapeOf(kind, key, value))
-	o.Node.Check(err)
-}
-
 // declare returns the state that text names, which it adds if it is new.
 func (o *Operator) declare(text string, as shape) (*named, error) {
 	for _, s := range o.named {

@@ -39,7 +39,6 @@ type Operator struct {
 	untilSweep int
 	unclaimed  []*named // those of an upgrade that the user has not migrated
 	broadcast  *broadcast
-	lookups    lookups
 }
 
 type state struct {
@@ -142,11 +141,7 @@ func (o *Operator) ValueSet(slot keyed.Slot) {
 
 // Save implements flow.Operator.
 func (o *Operator) Save() func() {
-	restoreKeys, lookups := o.Operator.Save(), o.lookups
-	restore := func() {
-		restoreKeys()
-		o.lookups = lookups
-	}
+	restore := o.Operator.Save()
 	if o.broadcast == nil {
 		return restore
 	}
@@ -162,7 +157,7 @@ func (o *Operator) Explain(r *why.Report) {
 	o.Operator.Explain(r)
 	o.ExplainTimers(r)
 	o.Outputs.Explain(r)
-	o.explainLookups(r)
+	o.ExplainLookups(r, o.Outputs.Main, missedRow)
 	if rt := o.Node.Runtime; o.expires && rt.Now() == rt.ClockStart && o.Outputs.Main.Gave < o.Node.Took {
 		r.Section("keeps state with a time to live, and none has expired: that goes by the clock, which only Advance moves")
 	}
