@@ -38,7 +38,7 @@ type Broker struct {
 // "orders") and kfake.Ports(9093) do. Call New before the first step.
 func New(h *harness.Harness, opts ...kfake.Opt) *Broker {
 	bubble.NetworkOf(h) // which refuses a nil harness
-	rt := link.Of(h).(inspect.Pipeline).Runtime
+	rt := &link.Of(h).(inspect.Pipeline).Runtime
 	rt.T.Helper()
 	b := &Broker{h: h, t: rt.T, group: service.Of(rt)}
 	b.network = network.Of(b.group)
