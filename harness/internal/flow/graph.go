@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -116,7 +117,7 @@ func (n *Node) Upstream() ([]*Node, []*Outlet) {
 			}
 		}
 	}
-	slices.SortFunc(nodes, func(a, b *Node) int { return a.ID - b.ID })
+	sort.Slice(nodes, func(a, b int) bool { return nodes[a].ID < nodes[b].ID })
 	return nodes, outlets
 }
 

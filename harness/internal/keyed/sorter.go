@@ -1,9 +1,9 @@
 package keyed
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
+	"sort"
 
 	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/harness/internal/why"
@@ -58,10 +58,7 @@ func (s *sorter) release() {
 		}
 		records := groups[g]
 		key := records[0].key
-		for i := range records {
-			records[i].key = Key(i) // from here on it breaks ties, by order of arrival
-		}
-		slices.SortFunc(records, func(a, b entry) int { return cmp.Or(cmp.Compare(a.at, b.at), int(a.key-b.key)) })
+		sort.SliceStable(records, func(a, b int) bool { return records[a].at < records[b].at })
 		subtask.Watermark = millis.None
 		for i := range records {
 			if explored {

@@ -8,9 +8,9 @@
 package keyed
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
+	"sort"
 
 	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/harness/internal/timers"
@@ -164,7 +164,7 @@ func (s *Store) Slots(yield func(Slot) bool) {
 			live = append(live, c)
 		}
 	}
-	slices.SortFunc(live, func(a, b cell) int { return cmp.Compare(a.serial, b.serial) })
+	sort.Slice(live, func(a, b int) bool { return live[a].serial < live[b].serial })
 	var stack []Slot
 	for _, c := range live {
 		for t := c.root; t != 0 || len(stack) > 0; t = s.slots[t].right {

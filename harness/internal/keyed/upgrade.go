@@ -103,7 +103,9 @@ func (o *Operator) renumber(saved []timers.Timer) []timers.Timer {
 			all[i].Ticket = rt.Clock.Ticket()
 		}
 	}
-	slices.SortStableFunc(all, func(a, b timers.Timer) int { return cmp.Compare(a.Owner, b.Owner) })
+	slices.SortFunc(all, func(a, b timers.Timer) int {
+		return cmp.Or(cmp.Compare(a.Owner, b.Owner), cmp.Compare(a.Ticket, b.Ticket))
+	})
 	return all
 }
 

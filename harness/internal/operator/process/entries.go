@@ -1,9 +1,8 @@
 package process
 
 import (
-	"cmp"
 	"reflect"
-	"slices"
+	"sort"
 
 	"github.com/streamtest/streamtest/harness/internal/keyed"
 	"github.com/streamtest/streamtest/internal/millis"
@@ -88,7 +87,7 @@ func (l *ledger) sortTouches() {
 			l.touches = append(l.touches, touch{position, at})
 		}
 	}
-	slices.SortFunc(l.touches, func(a, b touch) int { return cmp.Compare(a.at, b.at) })
+	sort.Slice(l.touches, func(a, b int) bool { return l.touches[a].at < l.touches[b].at })
 }
 
 // touch starts an entry's time to live anew.
