@@ -14,7 +14,7 @@ import (
 // With several partitions, records are dealt to them in turn, and the other
 // steps apply to each.
 type Input[T any] struct {
-	*stream[T]
+	stream[T]
 	steps
 }
 
@@ -41,7 +41,7 @@ func Elements[T any](h *Harness, values ...T) *Input[T] {
 //go:noinline
 func newInput[T any](n *flow.Node, elements any) *Input[T] {
 	in := source.Add(n, new(T), elements)
-	return &Input[T]{(*stream[T])(in.Out.Stream()), steps{in, link.AllPartitions}}
+	return &Input[T]{stream[T](*in.Out.Stream()), steps{in, link.AllPartitions}}
 }
 
 // EventTime gives each record that Send sends the time f returns, rounded down

@@ -10,7 +10,7 @@ import (
 
 // CoWindowed is the Stream of results from windows over two inputs.
 type CoWindowed[K comparable, L, R, O any] struct {
-	*stream[O]
+	stream[O]
 	dropping
 	op *pane.Operator
 }
@@ -42,7 +42,7 @@ func CoGroup[K comparable, L, R, O any](l Keyed[K, L], r Keyed[K, R], w window.S
 	o.Add()
 	n.Test().Helper()
 	n.Refuse()
-	return &CoWindowed[K, L, R, O]{(*stream[O])(out.Stream()), dropping{operatorOf(n)}, o}
+	return &CoWindowed[K, L, R, O]{stream[O](*out.Stream()), dropping{operatorOf(n)}, o}
 }
 
 // Join is an inner join within windows: each time a key's window fires, f is
@@ -64,12 +64,12 @@ func Join[K comparable, L, R, O any](l Keyed[K, L], r Keyed[K, R], w window.Spec
 	o.Add()
 	n.Test().Helper()
 	n.Refuse()
-	return &CoWindowed[K, L, R, O]{(*stream[O])(out.Stream()), dropping{operatorOf(n)}, o}
+	return &CoWindowed[K, L, R, O]{stream[O](*out.Stream()), dropping{operatorOf(n)}, o}
 }
 
 // IntervalJoined is the Stream of results from an interval join.
 type IntervalJoined[L, R, O any] struct {
-	*stream[O]
+	stream[O]
 	dropping
 	op *interval.Join
 }
@@ -92,7 +92,7 @@ func IntervalJoin[K comparable, L, R, O any](l Keyed[K, L], r Keyed[K, R], withi
 	j := interval.Add(out, interval.Inner, boundsOf(within), l.stream, r.stream, func(left, right any) { f(*left.(*L), *right.(*R), emit) })
 	n.Test().Helper()
 	n.Refuse()
-	return &IntervalJoined[L, R, O]{(*stream[O])(out.Stream()), dropping{operatorOf(n)}, j}
+	return &IntervalJoined[L, R, O]{stream[O](*out.Stream()), dropping{operatorOf(n)}, j}
 }
 
 // LeftIntervalJoin is [IntervalJoin] that also calls f once for each left record that
@@ -108,7 +108,7 @@ func LeftIntervalJoin[K comparable, L, R, O any](l Keyed[K, L], r Keyed[K, R], w
 	})
 	n.Test().Helper()
 	n.Refuse()
-	return &IntervalJoined[L, R, O]{(*stream[O])(out.Stream()), dropping{operatorOf(n)}, j}
+	return &IntervalJoined[L, R, O]{stream[O](*out.Stream()), dropping{operatorOf(n)}, j}
 }
 
 // FullIntervalJoin is [LeftIntervalJoin] for the records of both inputs. The side that
@@ -122,7 +122,7 @@ func FullIntervalJoin[K comparable, L, R, O any](l Keyed[K, L], r Keyed[K, R], w
 	})
 	n.Test().Helper()
 	n.Refuse()
-	return &IntervalJoined[L, R, O]{(*stream[O])(out.Stream()), dropping{operatorOf(n)}, j}
+	return &IntervalJoined[L, R, O]{stream[O](*out.Stream()), dropping{operatorOf(n)}, j}
 }
 
 func orZero[T any](record any) (v T) {

@@ -12,7 +12,7 @@ import (
 // Processed is the Stream of results from keyed functions, and a view of their
 // state and timers.
 type Processed[K comparable, S, O any] struct {
-	*stream[O]
+	stream[O]
 	operator
 	op *process.Operator
 }
@@ -56,7 +56,7 @@ func newProcessed[K comparable, S, O any](n *flow.Node, onTimer func(*Context[K,
 			return onTimer(c, Timer{at, TimerKind(d), NamedTimer(name)})
 		}
 	}
-	return &Processed[K, S, O]{(*stream[O])(o.Outputs.Main.Stream()), operatorOf(n), o}, c
+	return &Processed[K, S, O]{stream[O](*o.Outputs.Main.Stream()), operatorOf(n), o}, c
 }
 
 func (p *Processed[K, S, O]) outputs() *process.Outputs { return &p.op.Outputs }

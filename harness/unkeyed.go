@@ -37,7 +37,7 @@ func (c *UnkeyedContext[O]) Emit(v O) {
 
 // Unkeyed is the Stream of results from functions without a key.
 type Unkeyed[O any] struct {
-	*stream[O]
+	stream[O]
 	operator
 	op *process.Unkeyed
 }
@@ -78,5 +78,5 @@ func newUnkeyed[O any](n *flow.Node) (*Unkeyed[O], *UnkeyedContext[O]) {
 	c := &UnkeyedContext[O]{}
 	op := process.NewUnkeyed(n, &c.result)
 	c.of = &op.Scope
-	return &Unkeyed[O]{(*stream[O])(op.Scope.Main.Stream()), operatorOf(n), op}, c
+	return &Unkeyed[O]{stream[O](*op.Scope.Main.Stream()), operatorOf(n), op}, c
 }

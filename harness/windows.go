@@ -10,7 +10,7 @@ import (
 
 // Windowed is the Stream of results from windows over records of type T.
 type Windowed[K comparable, T, O any] struct {
-	*stream[O]
+	stream[O]
 	dropping
 	op *pane.Operator
 }
@@ -39,7 +39,7 @@ func Window[K comparable, T, O any](in Keyed[K, T], w window.Spec, f func(p wind
 	o.Add()
 	n.Test().Helper()
 	n.Refuse()
-	return &Windowed[K, T, O]{(*stream[O])(out.Stream()), dropping{operatorOf(n)}, o}
+	return &Windowed[K, T, O]{stream[O](*out.Stream()), dropping{operatorOf(n)}, o}
 }
 
 // ReduceWindow emits one value each time a key's window fires: its records
@@ -62,7 +62,7 @@ func ReduceWindow[K comparable, T any](in Keyed[K, T], w window.Spec, f func(a, 
 	o.Add()
 	n.Test().Helper()
 	n.Refuse()
-	return &Windowed[K, T, T]{(*stream[T])(o.Out.Stream()), dropping{operatorOf(n)}, o}
+	return &Windowed[K, T, T]{stream[T](*o.Out.Stream()), dropping{operatorOf(n)}, o}
 }
 
 // AggregateWindow keeps one accumulator for each window, which starts as the
@@ -91,7 +91,7 @@ func AggregateWindow[K comparable, T, A, O any](in Keyed[K, T], w window.Spec, a
 	o.Add()
 	n.Test().Helper()
 	n.Refuse()
-	return &Windowed[K, T, O]{(*stream[O])(out.Stream()), dropping{operatorOf(n)}, o}
+	return &Windowed[K, T, O]{stream[O](*out.Stream()), dropping{operatorOf(n)}, o}
 }
 
 //go:noinline

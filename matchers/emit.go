@@ -101,6 +101,8 @@ func keyFunc[V, K any](key func(V) K) *compare.KeyFunc {
 }
 
 // emit returns a matcher that holds want, a slice of elements or nil, against an output.
+//
+//go:noinline
 func emit(name string, want any, key *compare.KeyFunc, check compare.Check) *OutputMatcher {
 	return &OutputMatcher{spec: spec{name: name, judge: (*OutputMatcher).judgeRecords, want: want, key: key, check: check}}
 }

@@ -31,9 +31,13 @@ func New[T any]() *Sink[T] { return new(Sink[T]) }
 
 // Add collects a deep copy of v, without an event time, so the caller may reuse v.
 // It fits wherever code takes a func(T).
+//
+//go:noinline
 func (s *Sink[T]) Add(v T) { add(&s.sink, time.Time{}, &v) }
 
 // AddAt is Add with the time at.
+//
+//go:noinline
 func (s *Sink[T]) AddAt(at time.Time, v T) { add(&s.sink, at, &v) }
 
 //go:noinline

@@ -1,6 +1,7 @@
 package actual
 
 import (
+	"context"
 	"fmt"
 	"reflect"
 	"sync"
@@ -50,7 +51,10 @@ func readSink(sink reflect.Value, stamps bool) Output {
 	if stamps {
 		return List(methods[1].Func.Call([]reflect.Value{sink})[0])
 	}
-	SinkLen(sink.Interface()) // a read brings the sink up to date with its harness or channel
+	// To wait for nothing brings the sink up to date with its harness or channel.
+	_ = sink.Interface().(interface {
+		Wait(context.Context, int) error
+	}).Wait(context.Background(), 0)
 	values := reflect.New(methods[0].Type.Out(0))
 	collect.LogOf(sink.Interface().(collect.Sink)).Values(values.Interface(), false, nil)
 	return Values(values.Elem())

@@ -80,7 +80,7 @@ func (s *stuck) Reported() { s.reported = true }
 
 func TestOnlyAReportTellsTheHarnessThatItsCauseWasShown(t *testing.T) {
 	source := &stuck{}
-	m := take(t, struct {
+	m := take(t, &struct {
 		transcript
 		link.Handle
 	}{nil, link.To(source)}).against([]string{"a"})

@@ -65,7 +65,7 @@ type Handle struct{ source Source }
 // To returns a handle on source.
 func To(source Source) Handle { return Handle{source} }
 
-func (h Handle) linked() Source { return h.source }
+func (h *Handle) linked() Source { return h.source }
 
 // Of returns the source behind a harness's sink or operator, and nil for anything else.
 func Of(v any) Source {

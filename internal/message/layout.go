@@ -15,8 +15,7 @@ type Layout struct {
 	// Unknown and Extensions are the indexes of those fields of the struct. Extensions is 0 if there is none.
 	Unknown, Extensions int
 
-	fields  reflect.Value // a protoreflect.FieldDescriptors
-	members sync.Map      // the Slot of each type that a oneof has held
+	fields reflect.Value // a protoreflect.FieldDescriptors
 }
 
 // A Slot is a field of a generated struct.
@@ -55,11 +54,15 @@ func LayoutOf(t reflect.Type) *Layout {
 	return l
 }
 
+// members has the Slot of each type that a oneof has held. As a field of Layout, the generic
+// code of a sync.Map would be compiled again in each user's package.
+var members sync.Map
+
 // Member returns the only slot of the struct that a oneof points to.
 func (l *Layout) Member(t reflect.Type) Slot {
-	s, ok := l.members.Load(t)
+	s, ok := members.Load(t)
 	if !ok {
-		s, _ = l.members.LoadOrStore(t, l.slot(t.Field(0)))
+		s, _ = members.LoadOrStore(t, l.slot(t.Field(0)))
 	}
 	return s.(Slot)
 }

@@ -36,7 +36,8 @@ type Typed[T any] Stream
 func (s *Typed[T]) stream(*T) *Stream { return (*Stream)(s) }
 
 // Streamer is a *Typed, or anything that embeds one.
-type Streamer[T any] interface{ stream(*T) *Stream }
+// It is an alias, since users' packages compile a wrapper for the method of each named interface.
+type Streamer[T any] = interface{ stream(*T) *Stream }
 
 // StreamOf returns the stream behind s.
 //
@@ -133,15 +134,25 @@ type edge struct {
 // between operators of equal parallelism. The others join all to all.
 func (e *edge) straight() bool { return e.to.route == nil && e.from.node.width() == e.to.node.width() }
 
-// Everyone is the route that broadcasts.
-const Everyone = -1
+// Router picks the subtask for a record at one of a node's inputs.
+type Router interface {
+	Route(input int, record any) (subtask int)
+}
+
+// Broadcast is the Router that sends each record to every subtask.
+type Broadcast struct{}
+
+// Route implements Router.
+func (Broadcast) Route(int, any) int { return everyone }
+
+const everyone = -1
 
 // Inlet is one input of a node.
 type Inlet struct {
 	node  *Node
 	index int
 	from  *Stream
-	route func(record any) int
+	route Router
 	edges []edge
 	ports []Emit // for each subtask
 	// Room for the usual one of each.
@@ -151,7 +162,7 @@ type Inlet struct {
 
 // Inlet adds an input. route picks a record's subtask; if it is nil, records keep to
 // their subtask or are dealt in turn.
-func (n *Node) Inlet(from *Stream, route func(record any) int) *Inlet {
+func (n *Node) Inlet(from *Stream, route Router) *Inlet {
 	in := &Inlet{node: n, index: len(n.inlets), from: from, route: route}
 	if in.edges = in.edge[:]; len(from.outlets) > 1 {
 		in.edges = make([]edge, len(from.outlets))

@@ -106,7 +106,7 @@ func (e *edge) distribute(ports []Emit, first int) Emit {
 				turn = 0
 			}
 		default:
-			if i := route(record); i != Everyone {
+			if i := route.Route(e.to.index, record); i != everyone {
 				chosen = ports[i : i+1]
 			}
 		}

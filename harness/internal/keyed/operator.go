@@ -25,6 +25,7 @@ type Operator struct {
 
 	logic   Logic
 	inputs  []input
+	both    [2]input  // saves a small test an allocation
 	sorters []*sorter // for each subtask, in batch mode
 	presets []func()
 }
@@ -32,23 +33,27 @@ type Operator struct {
 type input struct {
 	*Stream
 	inlet *flow.Inlet
+	find  flow.Emit // into found, once there are several subtasks
 }
 
 // Init gives the operator, which must not move afterwards, its node and keyed inputs.
 func (o *Operator) Init(n *flow.Node, logic Logic, from ...*Stream) {
 	o.Node, o.logic, o.Alarm, n.Describe = n, logic, logic, o.describe
 	o.KeyedLike(from[0])
-	o.inputs = make([]input, len(from))
+	o.inputs = o.both[:len(from)]
 	for i, in := range from {
-		var find flow.Emit
-		o.inputs[i] = input{in, n.Inlet(in.Source(), func(record any) int {
-			if find == nil {
-				find = in.port(&door{Store: &o.Store, node: n, taker: &o.found, index: i})
-			}
-			find(record, flow.Stamp{})
-			return o.SubtaskOf(o.found.key)
-		})}
+		o.inputs[i] = input{Stream: in, inlet: n.Inlet(in.Source(), o)}
 	}
+}
+
+// Route implements flow.Router.
+func (o *Operator) Route(input int, record any) int {
+	in := &o.inputs[input]
+	if in.find == nil {
+		in.find = in.port(&door{Store: &o.Store, node: o.Node, taker: &o.found, index: input})
+	}
+	in.find(record, flow.Stamp{})
+	return o.SubtaskOf(o.found.key)
 }
 
 // Open implements flow.Operator.

@@ -56,9 +56,9 @@ func New(n *flow.Node, from *flow.Stream, dofn any) *Operator {
 	if n.Problem != nil {
 		return o
 	}
-	var route func(any) int
+	var route flow.Router
 	if o.program.Stateful {
-		route = o.route
+		route = o
 		if n.Runtime.Batch {
 			n.Check(errors.New("a DoFn with state or timers is not supported in batch mode; drop the Batch option"))
 		}
@@ -141,7 +141,8 @@ func (o *Operator) Open(subtasks []*flow.Subtask) {
 	}
 }
 
-func (o *Operator) route(record any) int {
+// Route implements flow.Router.
+func (o *Operator) Route(_ int, record any) int {
 	o.Node.Begin(0, record)
 	_, key := o.encode(record)
 	o.Node.End()

@@ -20,7 +20,7 @@ type broadcast struct {
 // Broadcast adds an input whose records reach every subtask. maps points to a slice of
 // maps, in which update changes that of the subtask that is running.
 func (o *Operator) Broadcast(from *flow.Stream, maps any, update func(rule any) error) {
-	o.broadcast = &broadcast{Operator: o, input: input{o.Node.Inlet(from, func(any) int { return flow.Everyone }), update}, maps: reflect.ValueOf(maps).Elem()}
+	o.broadcast = &broadcast{Operator: o, input: input{o.Node.Inlet(from, flow.Broadcast{}), update}, maps: reflect.ValueOf(maps).Elem()}
 }
 
 func (b *broadcast) open(subtasks []*flow.Subtask) {
