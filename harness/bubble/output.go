@@ -51,6 +51,10 @@ func receiver[U any](c <-chan U) service.Receiver {
 	var room []U
 	return func(wake <-chan struct{}) (record any, open bool) {
 		var v U
+		if wake == nil {
+			v, open = <-c
+			return keep(&room, v), open
+		}
 		select {
 		case v, open = <-c: // a select of one case is much the faster
 		default:

@@ -128,3 +128,25 @@ func TestAFailedWriteFailsCodeThatCannotHearOfIt(t *testing.T) {
 		expect(t, out, "2@1s")
 	}
 }
+
+func TestPausingAStageThatWaitsAddsNoRecordAndLosesNone(t *testing.T) {
+	h := harness.New(t)
+	in := harness.Source[int](h, "in")
+	stage := bubble.Stage(in, func(ctx context.Context, in <-chan int, out chan<- int) error {
+		defer close(out)
+		return delay[int](0)(ctx, in, out)
+	})
+	out, output := harness.Collect(stage), bubble.OutputOf(stage)
+	in.Send(0)
+	output.Resume()
+	output.Pause()
+	in.Send(0)
+	expect(t, out, "0@0s")
+	output.Slow(time.Second)
+	in.Close()
+	output.Resume()
+	output.Pause() // during a slow write, with the channel closed
+	output.Resume()
+	h.Finish()
+	expect(t, out, "0@1s")
+}

@@ -191,7 +191,9 @@ func (p *Instance) abandon() {
 	p.abandoned.Store(true)
 	p.closeInputs()
 	p.halt(true)
-	p.announce()
+	for _, w := range p.writers {
+		w.rouse()
+	}
 }
 
 // die ends the instance as the end of its process would. From here on its effects fail,

@@ -174,8 +174,8 @@ func (o *Output) set(verb string, problem error, change func()) error {
 			g.rt.Mistake("%w", problem)
 		}
 		g.locked(func() { g.harmed = true })
-		if o.locked(change); g.usable() {
-			g.Inside(o.announce)
+		if o.locked(change); g.usable() && o.service.current != nil {
+			g.Inside(o.of(o.service.current).rouse)
 		}
 	})
 }

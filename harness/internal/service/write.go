@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"strconv"
 	"sync"
+	"testing/synctest"
 	"time"
 
 	"github.com/streamtest/streamtest/harness/internal/trace"
@@ -22,7 +24,7 @@ const (
 	lastBurst = 10_000
 )
 
-// Receiver takes a record from a channel, unless wake is closed first. Then the record is nil.
+// Receiver takes a record from a channel, unless wake, which may be nil, is closed first. Then the record is nil.
 type Receiver = func(wake <-chan struct{}) (record any, open bool)
 
 // writer is an output as one instance has it. Its methods are for the bubble's goroutines.
@@ -31,6 +33,8 @@ type writer struct {
 	p    *Instance
 	once sync.Once
 	c    any
+	// bare says that Drain is in a receive without a select, which only a record can end.
+	bare bool
 
 	// The output's lock guards these.
 	gave      int64
@@ -125,8 +129,7 @@ func (o *Output) Drain(p *Instance, receive Receiver) {
 			<-changed
 		}
 		for !isClosed(changed) {
-			dead := p.Dead()
-			switch record, open := receive(changed); {
+			switch record, open, dead := w.next(receive, changed); {
 			case !open:
 				return
 			case record == nil:
@@ -137,6 +140,36 @@ func (o *Output) Drain(p *Instance, receive Receiver) {
 				w.received(record)
 			}
 		}
+	}
+}
+
+// next receives a record, and reports whether the instance was dead when it was sent. A stage
+// that is not explored dies only between turns, so on its own channel it saves the cost of a select.
+func (w *writer) next(receive Receiver, changed <-chan struct{}) (record any, open, dead bool) {
+	if w.c == nil || !w.service.Stage || w.p.group.explorer != nil {
+		dead = w.p.Dead()
+		record, open = receive(changed)
+		return record, open, dead
+	}
+	w.bare = true
+	if record, open = receive(nil); !w.bare {
+		record = nil
+	}
+	w.bare = false
+	return record, open, w.p.Dead()
+}
+
+// rouse has Drain look at the output again, if need be by sending it a record to throw away.
+// It is for the goroutine that starts a turn, and first lets all others come to rest.
+func (w *writer) rouse() {
+	w.announce()
+	synctest.Wait()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.bare {
+		w.bare = false
+		c := reflect.ValueOf(w.c)
+		c.TrySend(reflect.Zero(c.Type().Elem()))
 	}
 }
 
