@@ -155,6 +155,10 @@ func features() []feature {
 		{name: "one hot key", build: tumbling, id: hot},
 		{name: "all keys new", build: tumbling, id: ascending},
 		{name: "all keys new and kept", build: func(in *harness.Input[event]) { harness.Collect(harness.Reduce(byID(in), latest)) }, id: ascending},
+		{name: "the same in a Go map", id: ascending, build: func(in *harness.Input[event]) {
+			kept := map[int]event{}
+			harness.Collect(harness.Map(in, func(e event) event { kept[e.ID] = e; return e }))
+		}},
 		{name: "reverse order", build: tumbling, order: "reverse"},
 		{name: "list windows", build: func(in *harness.Input[event]) {
 			harness.Collect(harness.Window(byID(in), window.Tumbling(30*time.Second), size))

@@ -14,6 +14,7 @@ import (
 type Logic interface {
 	Taker
 	Alarm
+	Adopter
 }
 
 // Operator is embedded by each keyed operator, and makes it a flow.Operator with

@@ -22,7 +22,7 @@ type Image struct {
 	saved   *snapshot
 }
 
-// Adopter is the Logic of an operator that can take over the state of another of its type.
+// Adopter takes over the state of another operator of its type, from a savepoint.
 type Adopter interface {
 	// Adopt moves the columns that hold the user's values, or that may be in another place.
 	// The others keep their places.
@@ -75,7 +75,7 @@ func (o *Operator) Restore(image *Image, migrations Migrations) {
 	for _, column := range image.saved.columns {
 		u.columns = append(u.columns, column())
 	}
-	o.logic.(Adopter).Adopt(u)
+	o.logic.Adopt(u)
 	for i, column := range u.columns {
 		if !column.IsValid() {
 			continue

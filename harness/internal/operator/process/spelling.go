@@ -1,9 +1,7 @@
 package process
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -16,17 +14,14 @@ import (
 type term struct{ kind, name string }
 
 // spelling has the terms that one operator's functions have used, and those that the test asked for.
-type spelling struct{ used, asked map[term]bool }
+type spelling struct{ used, asked []term }
 
 // maxTerms is how many are kept. An operator with more makes its names from data, and is not checked.
 const maxTerms = 100
 
-func note(terms *map[term]bool, t term) {
-	if *terms == nil {
-		*terms = map[term]bool{}
-	}
-	if len(*terms) < maxTerms {
-		(*terms)[t] = true
+func note(terms *[]term, t term) {
+	if len(*terms) < maxTerms && !slices.Contains(*terms, t) {
+		*terms = append(*terms, t)
 	}
 }
 
@@ -48,18 +43,17 @@ func (o *Outputs) checkSpelling() error {
 	if max(len(o.used), len(o.asked)) == maxTerms {
 		return nil
 	}
-	byName := func(a, b term) int { return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.kind, b.kind)) }
-	for _, asked := range slices.SortedFunc(maps.Keys(o.asked), byName) {
+	for _, asked := range o.asked {
 		var names []string
 		var meant string
-		for used := range o.used {
+		for _, used := range o.used {
 			if used.kind == asked.kind {
-				if names = append(names, used.name); !o.asked[used] && resembles(asked.name, used.name) {
+				if names = append(names, used.name); !slices.Contains(o.asked, used) && resembles(asked.name, used.name) {
 					meant = max(meant, used.name)
 				}
 			}
 		}
-		if slices.Sort(names); meant != "" && !o.used[asked] {
+		if slices.Sort(names); meant != "" && !slices.Contains(o.used, asked) {
 			return fmt.Errorf("harness: %s: the test asks for the %s named %q, but the functions used only %q; "+
 				"correct the name or, if both are meant, ask for %q too", o.Node.Label(), asked.kind, asked.name, names, meant)
 		}
