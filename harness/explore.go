@@ -67,8 +67,8 @@ func Delays() ExploreOption { return trouble(schedule.Delay) }
 func Faults() ExploreOption { return trouble(schedule.Fault) }
 
 // Restarts has Explore cancel a service's context, during an effect or between two,
-// and start the service again once it has returned. If nothing else has troubled it,
-// an error other than the cancellation fails the test, and so does a leaked goroutine.
+// and start the service again once it has returned. If it returns no error of its own and
+// nothing else has troubled it, a goroutine that it leaves fails the test.
 func Restarts() ExploreOption { return trouble(schedule.Restart) }
 
 // Crashes has Explore kill a service just before or just after any effect, or in the

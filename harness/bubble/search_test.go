@@ -174,17 +174,12 @@ func stopping(stage bool, onStop func(ctx context.Context) error) func(t harness
 	}
 }
 
-func TestAnInstanceThatExploreCancelsMustStopCleanly(t *testing.T) {
+func TestAnInstanceThatExploreCancelsMayReturnAnErrorButNotLeak(t *testing.T) {
 	for _, stage := range []bool{false, true} {
-		for want, onStop := range map[string]func(context.Context) error{
-			"leaked": func(context.Context) error { go poolWorker(); return nil },
-			"boom":   func(ctx context.Context) error { return errors.Join(ctx.Err(), errBoom) },
-		} {
-			contains(t, explored(stopping(stage, onStop), allTrouble(1000)...).Failure(), want, "is cancelled")
-			harness.Explore(t, stopping(stage, onStop), harness.Crashes(), harness.Budget(30))
-		}
-		quoting := func(ctx context.Context) error { return errors.New("relay: " + ctx.Err().Error()) }
-		harness.Explore(t, stopping(stage, quoting), harness.Restarts(), harness.Budget(50))
+		leaking := stopping(stage, func(ctx context.Context) error { go poolWorker(); return ctx.Err() })
+		contains(t, explored(leaking, allTrouble(1000)...).Failure(), "leaked", "is cancelled")
+		harness.Explore(t, leaking, harness.Crashes(), harness.Budget(30))
+		harness.Explore(t, stopping(stage, func(context.Context) error { return errBoom }), harness.Restarts(), harness.Budget(50))
 	}
 }
 

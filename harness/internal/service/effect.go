@@ -88,7 +88,7 @@ func (p *Instance) before(e *Effect) error {
 	case p.Dead(), held && p.returned.Load():
 		return ErrKilled
 	case e.cancelled():
-		if held || p.stopped.Load() {
+		if held {
 			p.excused.Store(true)
 		}
 		return e.Context.Err()

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -223,7 +222,7 @@ func (p *Instance) exit(err error, fault *Fault) {
 	if fault != nil && errors.Is(fault.err, ErrFault) {
 		err, fault = fault.err, nil // panicking with the error is one way to return it
 	}
-	if p.ctx.Err() != nil && only(err, cancelled) {
+	if p.ctx.Err() != nil && onlyCancelled(err) {
 		err = nil
 	}
 	p.gone.Store(!p.halted.Load())
@@ -247,32 +246,29 @@ func (p *Instance) exit(err error, fault *Fault) {
 }
 
 // judge follows a return with err, and reports whether that is Explore's doing, so that another
-// instance is to follow. A cancellation alone is what the test's own Stop does, so the same
-// is asked of the code. Together with other trouble it may be right to give up.
+// instance is to follow. After Explore's cancellation any error is a way to exit. Code that
+// returns none, and has had no other trouble, answers for the goroutines that it leaves.
 func (p *Instance) judge(err error) (again bool) {
 	g, s := p.group, p.service
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	stopped, dependent := p.stopped.Load(), p.dependent.Load()
-	excused := err != nil && p.excused.Load() || stopped && (g.harmed || dependent)
+	excused := err != nil && (stopped || p.excused.Load()) || stopped && (g.harmed || dependent)
 	if err != nil && !excused && dependent && g.slowed() && s.relapses < maxRelapses {
 		s.relapses++
 		return true
 	}
 	s.relapses = 0
-	clean := !excused && (err == nil || stopped && only(err, quotesCancelled))
-	p.graceful.Store(clean && (stopped || !s.Stage))
-	return excused || stopped && clean
+	p.graceful.Store(!excused && err == nil && (stopped || !s.Stage))
+	return excused || stopped
 }
 
-// only reports whether err is of a kind, with no other error joined to it, such as that of a last flush.
-func only(err error, kind func(error) bool) bool {
+// onlyCancelled reports whether err is context.Canceled with no other error joined to it,
+// such as that of a last flush.
+func onlyCancelled(err error) bool {
 	var joined interface{ Unwrap() []error }
-	if errors.As(err, &joined) && slices.ContainsFunc(joined.Unwrap(), func(part error) bool { return !only(part, kind) }) {
+	if errors.As(err, &joined) && slices.ContainsFunc(joined.Unwrap(), func(part error) bool { return !onlyCancelled(part) }) {
 		return false
 	}
-	return err != nil && kind(err)
+	return errors.Is(err, context.Canceled)
 }
-
-func cancelled(err error) bool       { return errors.Is(err, context.Canceled) }
-func quotesCancelled(err error) bool { return strings.Contains(err.Error(), context.Canceled.Error()) }

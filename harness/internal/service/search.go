@@ -202,13 +202,11 @@ func (p *Instance) strike(kind schedule.Trouble, occasion string, e *Effect) {
 }
 
 // closeIfDeaf closes the inputs of a cancelled instance that has had the time to return.
-// They have not really ended, so it may be right to return an error.
 func (p *Instance) closeIfDeaf() {
 	if left := time.Until(p.group.Troubled().Add(heedsWithin)); left > 0 && !p.Dead() {
 		time.AfterFunc(left, p.closeIfDeaf)
 		return
 	}
-	p.excused.Store(true)
 	p.closeInputs()
 }
 
