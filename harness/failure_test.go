@@ -252,3 +252,15 @@ func TestAFailureAtTheEndReachesATestThatOnlyHearsFatalf(t *testing.T) {
 	failure := spy.Run(func(t *spy.T) { harness.Source[int](harness.New(blindToErrors{t}), "in") }).Failure()
 	NewWithT(t).Expect(failure).To(ContainSubstring("got no step"))
 }
+
+func TestAFunctionThatReadsItsOwnOperatorIsStillBlamed(t *testing.T) {
+	h := harness.New(t)
+	in := harness.Source[item](h, "in")
+	var p *harness.Processed[string, int, item]
+	p = harness.Process(byKey(in), func(*counter, item) error {
+		p.State("b")
+		return errors.New("boom")
+	}, nil, harness.Name("nosy"))
+	err := h.Try(func() { in.Send(item{"a", 1}) })
+	NewWithT(t).Expect(err).To(MatchError(ContainSubstring(`process "nosy", key "a", on record`)))
+}

@@ -90,6 +90,19 @@ func TestATemporalJoinAtItsBoundaries(t *testing.T) {
 	g.Expect(out).To(EmitInOrder("12 0 false", "15 140 true", "16 0 false"), "a late row lasts until the next watermark")
 }
 
+func TestAnEarlierChangeThatArrivesLaterHasRowsForgotten(t *testing.T) {
+	h, in, changes, table := tabled(t)
+	out := harness.Collect(harness.LeftTemporalJoin(byKey(in), table, withAnyRow))
+	for _, millis := range []int{30, 10, 20} {
+		changes.SendAt(at(millis), item{"a", millis})
+	}
+	in.Watermark(at(25))
+	changes.Watermark(at(25))
+	in.SendAt(at(12), item{"a", 12})
+	h.Finish()
+	NewWithT(t).Expect(out).To(EmitInOrder("12 0 false"))
+}
+
 func TestATemporalJoinAgreesWithBruteForce(t *testing.T) {
 	for seed := range 40 {
 		random := rand.New(rand.NewPCG(uint64(seed), 2))

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/streamtest/streamtest/harness/internal/flow"
+	"github.com/streamtest/streamtest/harness/internal/schedule"
 	"github.com/streamtest/streamtest/harness/internal/why"
 	"github.com/streamtest/streamtest/internal/millis"
 	"github.com/streamtest/streamtest/internal/show"
@@ -80,7 +81,7 @@ func (s *sorter) release() {
 // anyKey moves the key that the Explorer chooses to the front.
 func (s *sorter) anyKey(groups [][]entry) {
 	o := s.operator
-	keys := make([]any, min(len(groups), maxTied))
+	keys := make([]any, min(len(groups), schedule.MaxTied))
 	for i := range keys {
 		keys[i] = o.Value(groups[i][0].key).Interface()
 	}
@@ -90,7 +91,7 @@ func (s *sorter) anyKey(groups [][]entry) {
 // anyTied moves the record that the Explorer chooses, of those at the first one's time, to the front.
 func (s *sorter) anyTied(records []entry) {
 	var tied []reflect.Value
-	for _, e := range records[:min(len(records), maxTied)] {
+	for _, e := range records[:min(len(records), schedule.MaxTied)] {
 		if e.at == records[0].at {
 			tied = append(tied, s.held(e.place))
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/streamtest/streamtest/harness/internal/flow"
+	"github.com/streamtest/streamtest/harness/internal/schedule"
 	"github.com/streamtest/streamtest/harness/internal/timers"
 	"github.com/streamtest/streamtest/harness/internal/why"
 	"github.com/streamtest/streamtest/internal/millis"
@@ -154,9 +155,6 @@ func (t *task) take(d timers.Domain, limit int64) (timers.Timer, bool) {
 	return timer, ok
 }
 
-// maxTied is how far ahead an Explorer may pull one of the timers due together.
-const maxTied = 16
-
 func (t *task) anyTied(d timers.Domain, first timers.Timer) timers.Timer {
 	if _, ok := t.Next(d, first.At); !ok {
 		return first
@@ -166,7 +164,7 @@ func (t *task) anyTied(d timers.Domain, first timers.Timer) timers.Timer {
 	var keys []any
 	for timer, ok := first, true; ok; timer, ok = s.sets.Pop(&t.queues, d, first.At) {
 		tied, keys = append(tied, timer), append(keys, s.Value(s.slots[timer.Owner].key).Interface())
-		if len(tied) == maxTied {
+		if len(tied) == schedule.MaxTied {
 			break
 		}
 	}

@@ -32,7 +32,7 @@ type instant struct {
 // upkeep is what decides when a key forgets rows, which late records can tell.
 type upkeep struct {
 	// Rows whose successors are at or before upTo are to be forgotten, if due is set. That
-	// waits for the key's next call, when all that the same watermark released has been joined.
+	// waits for the key's next record, when all that the same watermark released has been joined.
 	upTo int64
 	due  bool
 	// first is the earliest time of a change since due was last set, if changed is.
@@ -57,7 +57,7 @@ func (j *Join) OnRecord(input int, key keyed.Key, record any, at int64) {
 	if j.Node.UseEventTime(); at == millis.None {
 		j.Node.NeedsEventTime()
 	}
-	j.forget(key, j.upkeepOf(key))
+	j.forget(key)
 	slot, _ := j.Slot(key, at)
 	j.SetTimer(slot, timers.Event, at)
 	now := &j.instants[slot]
@@ -78,13 +78,8 @@ func (j *Join) OnRecord(input int, key keyed.Key, record any, at int64) {
 // OnTimer implements keyed.Logic. By now the key's earlier slots are all changes.
 func (j *Join) OnTimer(slot keyed.Slot, _ timers.Domain, at int64) {
 	key, now := j.KeyOf(slot), j.instants[slot]
-	if u, watermark := j.upkeepOf(key), j.Watermark(); u != nil {
-		if watermark != u.upTo {
-			j.forget(key, u)
-		}
-		if len(now.waiting) > 0 || u.changed && u.first <= watermark {
-			u.upTo, u.due, u.changed = watermark, true, false
-		}
+	if u, watermark := j.upkeepOf(key), j.Watermark(); u != nil && (len(now.waiting) > 0 || u.changed && u.first <= watermark) {
+		u.upTo, u.due, u.changed = watermark, true, false
 	}
 	if j.instants[slot].waiting = nil; !now.changes {
 		j.Remove(slot)
@@ -107,8 +102,9 @@ func (j *Join) upkeepOf(key keyed.Key) *upkeep {
 	return nil
 }
 
-// forget removes the rows that are due. u may be nil.
-func (j *Join) forget(key keyed.Key, u *upkeep) {
+// forget removes the rows that are due.
+func (j *Join) forget(key keyed.Key) {
+	u := j.upkeepOf(key)
 	if u == nil || !u.due {
 		return
 	}
