@@ -33,7 +33,7 @@ type Driver struct {
 func New(t step.TB, config flow.Config) *Driver {
 	d := &Driver{}
 	d.Loop.Init(t, (*stepped)(d))
-	d.Runtime.Init(config, &d.manual)
+	d.Init(config, &d.manual)
 	d.Site.Note(2, 2)
 	d.Recovery = recovery.New(&d.Runtime, d)
 	if e := d.Explorer; e != nil {
