@@ -298,3 +298,17 @@ func TestAStopsLeakIsFoundBesideOneThatIsIgnored(t *testing.T) {
 		h.Finish()
 	}, harness.Restarts()).Failure(), "leaked", "is cancelled")
 }
+
+func TestCodeMayGiveUpOnAnEffectThatExploreStalls(t *testing.T) {
+	harness.Explore(t, func(t harness.TB) {
+		w := newWorker(t, func(ctx context.Context, m message, write write) error {
+			began := time.Now()
+			if err := writeThenAck(ctx, m, write); err != nil || time.Since(began) < 30*time.Second {
+				return err
+			}
+			return errBoom
+		})
+		w.in.Send(1, 2)
+		w.h.Finish()
+	}, harness.Delays(), harness.Budget(300))
+}

@@ -220,6 +220,9 @@ func (p *Instance) mayHold(e *Effect, after bool) bool {
 	if e.Context != nil && !after {
 		h.abort = e.Context.Done()
 	}
+	if h.time > briefly { // code may give up on an effect that stalls
+		p.dependent.Store(true)
+	}
 	p.tell(event{kind: trace.Held, moved: true, text: h.String() + when(after), effect: e})
 	p.group.wait(h)
 	return true
