@@ -46,9 +46,11 @@ func TestAMisspeltNameFailsAndAnUnusedOneDoesNot(t *testing.T) {
 			misspelt    bool
 		}{
 			{"late", "Late", true}, {"too late", "too_late", true}, {"rejected", "rejcted", true},
-			{"cart", "carts", true}, {"cart", "crat", true}, {"tier1", "Tier1", true},
+			{"late-v2", "lateV2", true}, {"cart", "crat", true}, {"tier1", "Tier1", true},
 			{"audit", "rejected", false}, {"valid", "invalid", false}, {"grade a", "grade b", false},
 			{"tier1", "tier12", false}, {"AA", "AAA", false}, {"late", "rate", false},
+			{"ack", "nack", false}, {"http", "https", false}, {"size-l", "size-xl", false}, {"country-es", "country-se", false},
+			{"grade-A", "grade-A-", false}, {"v1.5", "v15", false}, {"USDT", "UST", false},
 		} {
 			err := harness.Execute(func(h *harness.Harness) { ask(g, h, c.used, c.asked, false) })
 			if c.misspelt {
@@ -59,4 +61,20 @@ func TestAMisspeltNameFailsAndAnUnusedOneDoesNot(t *testing.T) {
 			g.Expect(harness.Execute(func(h *harness.Harness) { ask(g, h, c.used, c.asked, true) })).To(Succeed())
 		}
 	}
+}
+
+func TestAnUpgradeMayRenameAStateSlightly(t *testing.T) {
+	job := func(name string) (*harness.Harness, *harness.Input[item], *harness.KeyView) {
+		h := harness.New(t)
+		in := harness.Source[item](h, "in")
+		p := harness.Process(byKey(in), func(c *counter, v item) error { harness.ValueState[int](name).Set(c, v.N); return nil }, nil, harness.Name("job"))
+		return h, in, harness.ForKey(p, "a")
+	}
+	old, in, _ := job("last_seen")
+	in.Send(item{"a", 1})
+	next, in, key := job("lastSeen")
+	next.Restore(old.Savepoint(), harness.DiscardNamed("job", "last_seen"))
+	in.Send(item{"a", 2})
+	_, kept := harness.ValueState[int]("last_seen").Get(key)
+	NewWithT(t).Expect(kept).To(BeFalse())
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A function names a side output, a state or a timer only when it uses it, so a name that
@@ -14,7 +15,10 @@ import (
 type term struct{ kind, name string }
 
 // spelling has the terms that one operator's functions have used, and those that the test asked for.
-type spelling struct{ used, asked []term }
+type spelling struct {
+	used, asked []term
+	renaming    bool // the operator has taken over from another job's, whose names the test may ask for too
+}
 
 // maxTerms is how many are kept. An operator with more makes its names from data, and is not checked.
 const maxTerms = 100
@@ -40,7 +44,7 @@ func (o *Outputs) checkSpelling() error {
 			o.use(sideOf(s.Stream().Type()), s.name)
 		}
 	}
-	if max(len(o.used), len(o.asked)) == maxTerms {
+	if o.renaming || max(len(o.used), len(o.asked)) == maxTerms {
 		return nil
 	}
 	for _, asked := range o.asked {
@@ -63,27 +67,35 @@ func (o *Outputs) checkSpelling() error {
 
 func sideOf(record fmt.Stringer) string { return "side output of " + record.String() }
 
-// resembles reports whether two names differ only in case and separators, and in one letter
-// left out or two swapped. A changed letter or digit is no sign, as with "grade a" and
-// "grade b", and neither is a slip in a very short name.
-func resembles(a, b string) bool {
-	if strings.ContainsAny(a+b, "0123456789") {
-		return strings.EqualFold(a, b)
+// resembles reports whether two names differ only in case and separators, or by a slip inside
+// a word. A difference at a word's edge is no sign, as with "ack" and "nack".
+func resembles(a, b string) bool { return squeezed(a) == squeezed(b) || slipped(a, b) || slipped(b, a) }
+
+// squeezed is a name in lower case, without the separators that stand between its words.
+func squeezed(name string) string {
+	var kept []rune
+	all := []rune(strings.ToLower(name))
+	for i, r := range all {
+		if i == 0 || i == len(all)-1 || !strings.ContainsRune(" _-.", r) {
+			kept = append(kept, r)
+		} else if unicode.IsDigit(all[i-1]) && unicode.IsDigit(all[i+1]) {
+			kept = append(kept, ' ') // 1.5 is not 15
+		}
 	}
-	separators := strings.NewReplacer(" ", "", "_", "", "-", "", ".", "")
-	x, y := []rune(separators.Replace(strings.ToLower(a))), []rune(separators.Replace(strings.ToLower(b)))
-	if len(x) < len(y) {
-		x, y = y, x
+	return string(kept)
+}
+
+// slipped reports whether typed is meant with one letter left out, or two swapped, between other letters.
+func slipped(meant, typed string) bool {
+	x := []rune(meant)
+	letters := func(from, to int) bool {
+		return to <= len(x) && !slices.ContainsFunc(x[from:to], func(r rune) bool { return !unicode.IsLower(r) })
 	}
-	i := 0
-	for i < len(y) && x[i] == y[i] {
-		i++
+	for i := 1; i < len(x)-1; i++ {
+		if letters(i-1, i+2) && typed == string(x[:i])+string(x[i+1:]) ||
+			letters(i-1, i+3) && typed == string(x[:i])+string(x[i+1])+string(x[i])+string(x[i+2:]) {
+			return true
+		}
 	}
-	switch {
-	case i == len(x) || len(x) < 4:
-		return i == len(x)
-	case len(x) > len(y):
-		return slices.Equal(x[i+1:], y[i:])
-	}
-	return i+1 < len(x) && x[i] == y[i+1] && x[i+1] == y[i] && slices.Equal(x[i+2:], y[i+2:])
+	return false
 }

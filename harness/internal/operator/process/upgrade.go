@@ -23,6 +23,7 @@ func (o *Operator) Image() *keyed.Image {
 // Adopt implements keyed.Adopter.
 func (o *Operator) Adopt(u *keyed.Upgrade) {
 	old := u.Old.(*Operator)
+	o.Outputs.renaming = true
 	states := u.Saved(&old.states).Interface().([]state)
 	if old.timeToLive == 0 { // as in Flink, a time to live that the new job adds starts now
 		for i := range states {
