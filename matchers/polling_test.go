@@ -49,6 +49,7 @@ func TestConsistentlyFailsWhileVirtualTimeStandsStill(t *testing.T) {
 		"And":        func(g Gomega, p delayed) { g.Consistently(p.out).Should(And(EmitCount(0), EmitNoneOf(1))) },
 		"a function": func(g Gomega, p delayed) { g.Consistently(func() any { return p.out }).Should(EmitNothing()) },
 		"Values":     func(g Gomega, p delayed) { g.Consistently(p.out.Values).Should(BeEmpty()) },
+		"Take":       func(g Gomega, p delayed) { g.Consistently(p.out.Take).Should(BeEmpty()) },
 		"Records":    func(g Gomega, p delayed) { g.Consistently(p.out.Records).ShouldNot(EmitAtLeast(1)) },
 		"Len, and then another assertion": func(g Gomega, p delayed) {
 			g.Consistently(p.out.Len).Should(BeZero())

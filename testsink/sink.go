@@ -73,6 +73,7 @@ func (s *Sink[T]) Values() (values []T) {
 func (s *Sink[T]) Take() (values []T) {
 	test(&s.sink).Helper()
 	synced(&s.sink).Values(&values, true, nil)
+	polled(&s.sink, len(values))
 	return values
 }
 
