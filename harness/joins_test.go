@@ -216,3 +216,36 @@ func TestAJoinThatGaveNothingSaysWhy(t *testing.T) {
 	}
 	fixtures.Golden(t, "testdata/joins.golden", pages)
 }
+
+func TestAnOuterJoinKeepsAMatchedRecordAsLongAsAnInnerOne(t *testing.T) {
+	h := harness.New(t)
+	left, right := harness.Source[item](h, "left"), harness.Source[item](h, "right")
+	out := harness.Collect(harness.FullIntervalJoin(byKey(left), byKey(right), window.Between(ms, 5*ms),
+		func(l, r item, _, _ bool, emit func([2]int)) { emit([2]int{l.N, r.N}) }))
+	left.SendAt(at(4), item{"a", 1})
+	right.SendAt(at(6), item{"a", 9}, item{"b", 8})
+	left.Watermark(at(5))
+	right.Watermark(at(5))
+	left.SendAt(at(5), item{"a", 2})
+	h.Finish()
+	NewWithT(t).Expect(out).To(EmitInOrder([2]int{1, 9}, [2]int{0, 8}, [2]int{2, 9}))
+}
+
+func TestAJoinThatFailsAtAWatermarkNamesTheRecordThatItHeld(t *testing.T) {
+	fail := func(_, _ item, _ bool, _ func(int)) { panic("boom") }
+	for name, join := range map[string]func(l, r harness.Keyed[string, item]) harness.Stream[int]{
+		"outer": func(l, r harness.Keyed[string, item]) harness.Stream[int] {
+			return harness.LeftIntervalJoin(l, r, window.Between(0, ms), fail)
+		},
+		"temporal": func(l, r harness.Keyed[string, item]) harness.Stream[int] {
+			return harness.LeftTemporalJoin(l, harness.AsTable(r, nil), fail)
+		},
+	} {
+		g, h := NewWithT(t), harness.New(t)
+		left := harness.Source[item](h, "left")
+		harness.Collect(join(byKey(left), byKey(harness.Source[item](h, "right"))))
+		left.SendAt(at(1), item{"a", 7})
+		g.Expect(h.Try(h.Finish)).To(MatchError(ContainSubstring(`key "a", on record item{Key: "a", N: 7}`)), name)
+		g.Expect(h.Explain()).NotTo(Or(ContainSubstring("gave none"), ContainSubstring(": \n")), name)
+	}
+}

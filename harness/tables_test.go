@@ -207,5 +207,5 @@ func TestAJoinWithATableSaysWhyItGaveNothing(t *testing.T) {
 		g.Expect(explained(temporal, withRow, rowFor("a"))).NotTo(ContainSubstring("gave none"))
 	}
 	g.Expect(explained(false, withRow, rowLast)).To(ContainSubstring(`no row when a record arrived (key "a")`))
-	g.Expect(explained(true, withRow, rowLast)).To(ContainSubstring(`no row at a record's time (key "a", at 2ms); the first row to arrive for it is from 3ms`))
+	g.Expect(explained(true, withRow, rowLast)).To(ContainSubstring(`no row at a record's time (key "a", at 2ms): its rows are from other times, or were deleted or forgotten by then; the first to arrive is from 3ms`))
 }

@@ -13,9 +13,9 @@ func (o *Operator) Sight(out *flow.Outlet, input int, key Key, start, end int64)
 	}
 }
 
-// ExplainJoin says why out has given nothing, if that is so. See why.Join.Explain.
+// ExplainJoin says why out has given nothing, unless a failure does. See why.Join.Explain.
 func (o *Operator) ExplainJoin(r *why.Report, out *flow.Outlet, distance func(left, right why.Sighting) int64, miss func(left, right why.Sighting) string) {
-	if out.Gave == 0 && out.Consumed() {
+	if out.Gave == 0 && out.Consumed() && !o.Node.Runtime.Broken {
 		o.Came.Explain(r, o.Node.Took, distance, miss)
 	}
 }

@@ -105,6 +105,12 @@ func (o *Operator) Unkeyed(subtask int, record any) {
 	o.Node.Begin(subtask, record)
 }
 
+// Resume has a failure name a record that the operator has held, in place of the timer that is running.
+func (o *Operator) Resume(input int, record any) {
+	o.input = input
+	o.Node.Begin(o.Node.Subtask, record)
+}
+
 // describe names the record and, unless it is the key function that fails, its key.
 func (o *Operator) describe(record any) (doing string) {
 	doing = o.Describe(record)

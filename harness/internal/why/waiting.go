@@ -51,7 +51,7 @@ func (r *Report) NeedsWatermark(need int64) {
 	if len(ahead) == 0 || len(behind) == 0 {
 		who = list(append(ahead, behind...))
 	}
-	r.Line("%s and needs %s: %s", now, Time(need), who)
+	r.Line("%s and needs %s%s", now, Time(need), strings.TrimSuffix(": "+who, ": "))
 	if len(behind) == 0 {
 		advice = []string{"it acts only when a watermark rises: send a later one, or call Finish"}
 	}

@@ -66,14 +66,17 @@ func (j *Join) place(slot keyed.Slot) (input int, at int64) {
 	return input, j.ID(slot) - base[input]
 }
 
-// expiry is the watermark at which a record is forgotten. Flink's inner join keeps one
-// until its own time even if all its partners are earlier.
+// expiry is the watermark at which a record without a partner is given up.
 func (j *Join) expiry(input int, at int64) int64 {
 	if j.kind.keeps(input) {
 		return at + j.upper[input]
 	}
-	return at + max(j.upper[input], 0)
+	return j.forgotten(input, at)
 }
+
+// forgotten is the watermark at which any record is. Flink's inner join keeps one until
+// its own time even if all its partners are earlier.
+func (j *Join) forgotten(input int, at int64) int64 { return at + max(j.upper[input], 0) }
 
 // OnRecord implements keyed.Logic.
 func (j *Join) OnRecord(input int, key keyed.Key, record any, at int64) {
@@ -123,16 +126,25 @@ func (j *Join) offer(input int, record, partner any) {
 // OnTimer implements keyed.Logic. A record without a partner carries a time that the
 // watermark downstream has not passed.
 func (j *Join) OnTimer(slot keyed.Slot, _ timers.Domain, expiry int64) {
-	if input, at := j.place(slot); j.kind.keeps(input) {
+	input, at := j.place(slot)
+	records, kept := j.records[slot], j.matched[slot]
+	if j.kind.keeps(input) {
 		j.Node.Lend(flow.Stamp{At: max(at, expiry)})
-		for _, record := range j.records[slot][j.matched[slot]:] {
+		for _, record := range records[kept:] {
+			j.Resume(input, record)
 			j.offer(input, record, nil)
 		}
 		j.Node.Reclaim()
 	}
-	for _, record := range j.records[slot] {
+	// Those that have had a partner may find another for as long as in an inner join.
+	if forgotten := j.forgotten(input, at); kept > 0 && forgotten > j.Watermark() {
+		j.SetTimer(slot, timers.Event, forgotten)
+	} else {
+		kept = 0
+		j.Remove(slot)
+	}
+	for _, record := range records[kept:] {
 		reflect.ValueOf(record).Elem().SetZero()
 	}
-	j.records[slot], j.matched[slot] = j.records[slot][:0], 0
-	j.Remove(slot)
+	j.records[slot], j.matched[slot] = records[:kept], kept
 }

@@ -89,6 +89,7 @@ func (j *Join) OnTimer(slot keyed.Slot, _ timers.Domain, at int64) {
 	for _, record := range now.waiting {
 		j.Came.Met = j.Came.Met || row != nil
 		j.Sight(j.out, 0, key, at, 0)
+		j.Resume(0, record)
 		j.pair(record, row)
 	}
 	j.Node.Reclaim()
@@ -125,7 +126,7 @@ func (j *Join) Explain(r *why.Report) {
 	j.Operator.Explain(r)
 	j.ExplainTimers(r)
 	j.ExplainLookups(r, j.out, func(record, row why.Sighting) string {
-		return fmt.Sprintf("the table had no row at a record's time (%s, at %s); the first row to arrive for it is from %s",
+		return fmt.Sprintf("the table had no row at a record's time (%s, at %s): its rows are from other times, or were deleted or forgotten by then; the first to arrive is from %s",
 			why.Key(record.Key), why.Time(record.Start), why.Time(row.Start))
 	})
 }
