@@ -10,6 +10,8 @@ import (
 // package that the user imports has inlined it too. These are the ones on a record's way;
 // maphash calls the same function as reflect.TypeOf.
 var _ = func(n *flow.Node, record any) {
+	n.Lend(flow.Stamp{})
+	n.Reclaim()
 	n.Begin(0, reflect.TypeOf(record))
 	n.End()
 }

@@ -57,12 +57,14 @@ func send[T any](p *steps, verb string, at time.Time, values []T) error {
 	record := p.input.Record.(*T)
 	timeOf, _ := p.input.UserTimeOf.(func(T) time.Time)
 	return p.input.Send(verb, p.index, at, len(values), func(from, to int, at int64, emit flow.Emit) {
-		for _, *record = range values[from:to] {
-			if at == millis.None && timeOf != nil {
-				emit(record, flow.Stamp{At: millis.From(timeOf(*record))})
-			} else {
+		if at != millis.None || timeOf == nil {
+			for _, *record = range values[from:to] {
 				emit(record, flow.Stamp{At: at})
 			}
+			return
+		}
+		for _, *record = range values[from:to] {
+			emit(record, flow.Stamp{At: millis.From(timeOf(*record))})
 		}
 	})
 }

@@ -58,7 +58,7 @@ func FlatMap[T, U any](in Stream[T], f func(v T, emit func(U)), opts ...Operator
 	n := newNode(from, "flatmap", opts)
 	n.Require("f", f == nil)
 	out, emit := flow.Results[U](n)
-	stateless.FlatMap(n, from, out, func(v any) { f(*v.(*T), emit) }, nil)
+	stateless.FlatMap(n, from, out, stateless.Calling(n, f, emit), nil)
 	n.Test().Helper()
 	n.Refuse()
 	return (*stream[U])(out.Stream())
@@ -73,7 +73,8 @@ func FlatMapEach[T, U any](in Stream[T], build func(subtask int) func(v T, emit 
 	n.Require("build", build == nil)
 	out, emit := flow.Results[U](n)
 	var functions []func(T, func(U))
-	stateless.FlatMap(n, from, out, func(v any) { functions[n.Subtask](*v.(*T), emit) }, func(subtask int) bool {
+	port := stateless.Calling(n, func(v T, emit func(U)) { functions[n.Subtask](v, emit) }, emit)
+	stateless.FlatMap(n, from, out, port, func(subtask int) bool {
 		functions = append(functions[:subtask], build(subtask))
 		return functions[subtask] != nil
 	})

@@ -6,7 +6,7 @@ import "reflect"
 // and a large one never copies what it has collected.
 const (
 	firstChunk = 4
-	lastChunk  = 4096
+	lastChunk  = 16384
 )
 
 // part is the records of a chunk from some place on. What they mostly have in common

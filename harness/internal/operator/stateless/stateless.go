@@ -58,23 +58,35 @@ func Filter(n *flow.Node, from *flow.Stream, keep func(record any) bool) *flow.S
 	})
 }
 
-// FlatMap emits what f offers to out. build, which may be nil, readies f for a subtask
-// and reports whether it could.
-func FlatMap(n *flow.Node, from *flow.Stream, out *flow.Outlet, f func(record any), build func(subtask int) bool) {
+// FlatMap has port take each record for the subtask that is running. build, which may be nil,
+// readies it for a subtask and reports whether it could.
+func FlatMap(n *flow.Node, from *flow.Stream, out *flow.Outlet, port flow.Emit, build func(subtask int) bool) {
 	add(n, from, out, func(s *flow.Subtask, _ flow.Emit) flow.Emit {
-		subtask := s.Index
-		if build != nil && !build(subtask) {
-			n.Runtime.Mistake("build returned a nil function for subtask %d", subtask)
+		if build != nil && !build(s.Index) {
+			n.Runtime.Mistake("build returned a nil function for subtask %d", s.Index)
+		}
+		if n.Runtime.Parallelism == 1 {
+			return port
 		}
 		return func(record any, stamp flow.Stamp) {
-			n.Took++
-			n.Begin(subtask, record)
-			n.Lend(stamp)
-			f(record)
-			n.Reclaim()
-			n.End()
+			n.Subtask = s.Index
+			port(record, stamp)
 		}
 	})
+}
+
+// Calling returns the port of a FlatMap that calls f.
+//
+//go:noinline
+func Calling[T, U any](n *flow.Node, f func(T, func(U)), emit func(U)) flow.Emit {
+	return func(record any, stamp flow.Stamp) {
+		n.Took++
+		n.Begin(n.Subtask, record)
+		n.Lend(stamp)
+		f(*record.(*T), emit)
+		n.Reclaim()
+		n.End()
+	}
 }
 
 // Restamp gives each record the event time of timeOf. The watermarks upstream say
