@@ -3,9 +3,12 @@ package bubble_test
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/streamtest/streamtest/harness"
 	"github.com/streamtest/streamtest/harness/bubble"
@@ -311,4 +314,25 @@ func TestCodeMayGiveUpOnAnEffectThatExploreStalls(t *testing.T) {
 		w.in.Send(1, 2)
 		w.h.Finish()
 	}, harness.Delays(), harness.Budget(300))
+}
+
+func TestAStallIsNoExcuseForADeadlock(t *testing.T) {
+	contains(t, explored(func(t harness.TB) {
+		var mu sync.Mutex
+		w := newWorker(t, func(ctx context.Context, m message, write write) error {
+			var group errgroup.Group // a goroutine that waits in a library, as a network client's may
+			group.Go(func() error {
+				began := time.Now()
+				mu.Lock()
+				err := writeThenAck(ctx, m, write)
+				if time.Since(began) < 30*time.Second {
+					mu.Unlock()
+				}
+				return err
+			})
+			return group.Wait()
+		})
+		w.in.Send(1, 2)
+		w.h.Finish()
+	}, harness.Delays(), harness.Budget(300)).Failure(), "sync.Mutex.Lock in ")
 }

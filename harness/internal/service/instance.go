@@ -42,6 +42,7 @@ type Instance struct {
 	again     atomic.Bool // Explore has ended it, so another is to follow
 	excused   atomic.Bool // an error that it returns is Explore's doing
 	dependent atomic.Bool // so is one that follows any trouble
+	stalled   atomic.Bool // and one that follows a long delay of an effect, on which it may give up
 	spared    atomic.Bool // Explore leaves it alone, since nothing would start it again
 	halted    atomic.Bool // no more input is offered
 	muted     atomic.Bool // output is thrown away
@@ -254,7 +255,7 @@ func (p *Instance) judge(err error) (again bool) {
 	defer g.mu.Unlock()
 	stopped, dependent := p.stopped.Load(), p.dependent.Load()
 	excused := err != nil && (stopped || p.excused.Load()) || stopped && (g.harmed || dependent)
-	if err != nil && !excused && dependent && g.slowed() && s.relapses < maxRelapses {
+	if err != nil && !excused && (dependent || p.stalled.Load()) && g.slowed() && s.relapses < maxRelapses {
 		s.relapses++
 		return true
 	}

@@ -220,8 +220,8 @@ func (p *Instance) mayHold(e *Effect, after bool) bool {
 	if e.Context != nil && !after {
 		h.abort = e.Context.Done()
 	}
-	if h.time > briefly { // code may give up on an effect that stalls
-		p.dependent.Store(true)
+	if h.time > briefly {
+		p.stalled.Store(true)
 	}
 	p.tell(event{kind: trace.Held, moved: true, text: h.String() + when(after), effect: e})
 	p.group.wait(h)
