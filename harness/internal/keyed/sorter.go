@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/streamtest/streamtest/harness/internal/flow"
 	"github.com/streamtest/streamtest/harness/internal/schedule"
 	"github.com/streamtest/streamtest/harness/internal/why"
 	"github.com/streamtest/streamtest/internal/millis"
@@ -85,7 +84,7 @@ func (s *sorter) anyKey(groups [][]entry) {
 	for i := range keys {
 		keys[i] = o.Value(groups[i][0].key).Interface()
 	}
-	pull(o.Node, groups[:len(keys)], func(i int) string { return "the records of " + why.Key(keys[i]) })
+	schedule.Pull(o.Node.Runtime.Explorer, groups[:len(keys)], func(i int) string { return s.next("the records of " + why.Key(keys[i])) })
 }
 
 // anyTied moves the record that the Explorer chooses, of those at the first one's time, to the front.
@@ -96,19 +95,14 @@ func (s *sorter) anyTied(records []entry) {
 			tied = append(tied, s.held(e.place))
 		}
 	}
-	pull(s.operator.Node, records[:len(tied)], func(i int) string {
-		return show.Brief(tied[i].Interface()) + ", of the records with its key and time,"
+	schedule.Pull(s.operator.Node.Runtime.Explorer, records[:len(tied)], func(i int) string {
+		return s.next(show.Brief(tied[i].Interface()) + ", of the records with its key and time,")
 	})
 }
 
-func pull[E any](n *flow.Node, open []E, describe func(i int) string) {
-	if len(open) < 2 {
-		return
-	}
-	i := n.Runtime.Explorer.Tie(len(open), func(i int) string { return n.Label() + ": batch mode's sort puts " + describe(i) + " next" })
-	chosen := open[i]
-	copy(open[1:], open[:i])
-	open[0] = chosen
+// next words a choice of the Explorer's.
+func (s *sorter) next(what string) string {
+	return s.operator.Node.Label() + ": batch mode's sort puts " + what + " next"
 }
 
 // byKey takes the entries, and groups them by key in the order first seen.

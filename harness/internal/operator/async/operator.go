@@ -187,13 +187,11 @@ func (o *operator) Pass() bool {
 // pullTied moves the outcome that the Explorer chooses to the front.
 func (o *operator) pullTied(outcomes []outcome) {
 	explorer := o.node.Runtime.Explorer
-	if explorer == nil || !o.unordered || len(outcomes) == 1 {
+	if explorer == nil || !o.unordered {
 		return
 	}
 	tied := slices.Clone(outcomes[:min(len(outcomes), schedule.MaxTied)])
-	chosen := explorer.Tie(len(tied), func(i int) string { return o.node.Label() + ": the request for " + tied[i].brief() + " ends first" })
-	copy(outcomes[1:], tied[:chosen])
-	outcomes[0] = tied[chosen]
+	schedule.Pull(explorer, outcomes[:len(tied)], func(i int) string { return o.node.Label() + ": the request for " + tied[i].brief() + " ends first" })
 }
 
 // conclude gives an entry its result, or fails the step.
