@@ -88,8 +88,10 @@ func (n *Node) blame(who string) {
 
 // TraceNodes notes the graph, when the pipeline starts.
 func (rt *Runtime) TraceNodes() {
-	for i := 0; i < len(rt.nodes) && rt.Trace != nil; i++ {
-		n := rt.nodes[i]
+	if rt.Trace == nil {
+		return
+	}
+	for _, n := range rt.nodes {
 		rt.Trace.Nodes = append(rt.Trace.Nodes, trace.Node{Kind: n.Kind, Name: n.Name, Site: n.site.String(), Sink: n.Role != Transform, Origin: n.givesTime()})
 	}
 }

@@ -26,12 +26,9 @@ func (f *finder) OnRecord(_ int, key Key, _ any, _ int64) { f.key = key }
 // bucket is a place in the table of keys, which is probed linearly. It needs no deletion,
 // since a sweep rebuilds it, and its order never shows.
 type bucket struct {
-	hash uint32 // 0 if it is vacant
+	hash uint32
 	key  Key
 }
-
-// taken is set in every hash.
-const taken = 1 << 31
 
 // cell is what the store knows of one key.
 type cell struct {
@@ -57,7 +54,6 @@ type keys struct {
 	found    finder
 	seed     maphash.Seed
 	table    []bucket
-	mask     uint32 // of the indexes in table
 	cells    []cell
 	freeKeys []Key
 	sweepAt  int
@@ -149,7 +145,7 @@ func (s *Store) growKeys() {
 // rehash moves the keys that are in use to a table of this size, a power of two.
 func (s *Store) rehash(size int) {
 	old := s.table
-	s.table, s.mask = make([]bucket, size), uint32(size-1)
+	s.table = make([]bucket, size)
 	for _, e := range old {
 		if e.key != 0 && (len(s.freeKeys) == 0 || s.cells[e.key].serial != 0) {
 			s.place(e)
@@ -158,11 +154,11 @@ func (s *Store) rehash(size int) {
 }
 
 func (s *Store) place(e bucket) {
-	i := e.hash
-	for s.table[i&s.mask].key != 0 {
+	i, mask := e.hash, uint32(len(s.table)-1)
+	for s.table[i&mask].key != 0 {
 		i++
 	}
-	s.table[i&s.mask] = e
+	s.table[i&mask] = e
 }
 
 // Renew moves a key to the end of the order in which keys are listed.

@@ -56,10 +56,10 @@ func By[K comparable, T any](from *flow.Stream, keyOf func(T) K) *Stream {
 			} else {
 				k = *record.(lookup).key.(*K)
 			}
-			hash := uint32(maphash.Comparable(d.seed, k)) | taken
+			hash := uint32(maphash.Comparable(d.seed, k))
 			s, key := d.Store, Key(0)
-			for i := hash; s.table[i&s.mask].hash != 0; i++ {
-				if e := s.table[i&s.mask]; e.hash == hash && s.Keys.([]K)[e.key] == k {
+			for i := hash; s.table[i&uint32(len(s.table)-1)].key != 0; i++ {
+				if e := s.table[i&uint32(len(s.table)-1)]; e.hash == hash && s.Keys.([]K)[e.key] == k {
 					key = e.key
 					break
 				}
