@@ -53,11 +53,14 @@ func (c *Comparison) examine(w, g int) (l report.Likeness) {
 	if c.keys != nil && c.keys.want[w] != c.keys.got[g] {
 		differ(report.Difference{Where: "key", Want: c.keys.text(c.keys.want[w]), Got: c.keys.text(c.keys.got[g])})
 	}
-	if c.elements != nil {
-		e, stamp := &c.elements[w], c.got.Stamp(g)
+	if c.elements == nil {
+		return l
+	}
+	if e, stamp := &c.elements[w], c.got.Stamp(g); !e.pins.agree(e.stamp, stamp) {
+		got := facts(stamp)
 		for i, f := range facts(e.stamp) {
 			if !(e.pins & f.pin).agree(e.stamp, stamp) {
-				differ(report.Difference{Where: f.name, Want: f.text, Got: facts(stamp)[i].text})
+				differ(report.Difference{Where: f.name, Want: f.text, Got: got[i].text})
 			}
 		}
 	}
