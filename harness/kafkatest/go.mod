@@ -6,7 +6,7 @@ require (
 	github.com/IBM/sarama v1.62.0
 	github.com/onsi/gomega v1.44.0
 	github.com/rcrowley/go-metrics v0.0.0-20250401214520-65e299d6c5c9
-	github.com/streamtest/streamtest v0.0.0-20270102180432-6fa2b3f9f4a9
+	github.com/streamtest/streamtest v0.0.0-20270102183326-a0091df60e94
 	github.com/segmentio/kafka-go v0.4.51
 	github.com/twmb/franz-go v1.22.0
 	github.com/twmb/franz-go/pkg/kfake v0.0.0-20260918054303-01f206a7e32c
